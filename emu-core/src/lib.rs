@@ -1,0 +1,37 @@
+//! The HIP runtime as safe Rust: devices, memory, streams, events, pools, graphs and user objects.
+//!
+//! It knows a kernel only as the [`Kernel`] trait, and nothing of C or of machine code. Start reading at
+//! [`Stream::enqueue`]: an [`Operation`] becomes a task of the scheduler, which runs its blocks on every core.
+
+mod capture;
+mod device;
+mod error;
+mod event;
+mod graph;
+mod kernel;
+mod memory;
+mod model;
+mod operation;
+mod options;
+mod pool;
+mod runtime;
+mod scheduler;
+mod stream;
+mod timeline;
+
+pub use capture::{CaptureInfo, CaptureMode, Captures};
+pub use device::{CacheConfig, Device, DeviceSettings};
+pub use error::{Error, Result};
+pub use event::Event;
+pub use graph::{Graph, GraphExec, NodeId, UserObject};
+pub use kernel::{Dim3, Fault, FaultKind, Kernel, LaunchShape, ParkedBlock, Progress};
+pub use memory::{
+    Access, Allocation, AllocationInfo, Extent, Fill, Memory, MemoryKind, PAGE, Permissions, Pitched, Transfer,
+};
+pub use model::{DeviceModel, MODELS};
+pub use operation::{HostFunction, Operation};
+pub use options::{Options, Simd};
+pub use pool::{MemPool, PoolPolicy, PoolUsage};
+pub use runtime::{Hooks, Runtime};
+pub use scheduler::Batch;
+pub use stream::{Stream, StreamKind};

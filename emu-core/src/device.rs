@@ -1,0 +1,146 @@
+//! One emulated GPU.
+
+use std::sync::{Arc, OnceLock, Weak};
+
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::timeline::Timeline;
+use crate::{Allocation, DeviceModel, MemPool, MemoryKind, Permissions, Result, Runtime, Stream, StreamKind};
+
+/// The preferred split between L1 cache and shared memory. It is remembered, and changes nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CacheConfig {
+    #[default]
+    PreferNone,
+    PreferShared,
+    PreferL1,
+    PreferEqual,
+}
+
+/// What a program can set on a device, for all of its threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DeviceSettings {
+    pub cache_config: CacheConfig,
+    /// As given to `hipSetDeviceFlags`.
+    pub flags: u32,
+    /// Each thread's stack in kernels that recurse or call through pointers.
+    pub stack_bytes: u32,
+}
+
+impl Default for DeviceSettings {
+    fn default() -> Self {
+        Self { cache_config: CacheConfig::default(), flags: 0, stack_bytes: 1024 }
+    }
+}
+
+pub struct Device {
+    runtime: &'static Runtime,
+    ordinal: usize,
+    model: DeviceModel,
+    settings: Mutex<DeviceSettings>,
+    null_stream: OnceLock<Arc<Stream>>,
+    default_pool: OnceLock<Arc<MemPool>>,
+    chosen_pool: Mutex<Weak<MemPool>>,
+    pools: Mutex<Vec<Weak<MemPool>>>,
+    pub(crate) timeline: Mutex<Timeline>,
+}
+
+impl Device {
+    pub(crate) fn new(runtime: &'static Runtime, ordinal: usize, model: DeviceModel) -> Self {
+        Self {
+            runtime,
+            ordinal,
+            model,
+            settings: Mutex::default(),
+            null_stream: OnceLock::new(),
+            default_pool: OnceLock::new(),
+            chosen_pool: Mutex::default(),
+            pools: Mutex::default(),
+            timeline: Mutex::default(),
+        }
+    }
+
+    pub fn runtime(&self) -> &'static Runtime {
+        self.runtime
+    }
+
+    pub fn ordinal(&self) -> usize {
+        self.ordinal
+    }
+
+    pub fn model(&self) -> &DeviceModel {
+        &self.model
+    }
+
+    pub fn settings(&self) -> MutexGuard<'_, DeviceSettings> {
+        self.settings.lock()
+    }
+
+    /// `flags` are the caller's own: they are only reported back.
+    pub fn allocate(&self, kind: MemoryKind, size: u64, flags: u32) -> Result<Allocation> {
+        self.runtime.memory().allocate(self.ordinal, kind, size, flags)
+    }
+
+    pub fn free_bytes(&self) -> u64 {
+        self.runtime.memory().free_bytes(self.ordinal)
+    }
+
+    /// Which addresses this device's kernels may touch.
+    pub fn permissions(&self) -> &'static Permissions {
+        self.runtime.memory().permissions(self.ordinal)
+    }
+
+    pub fn null_stream(&'static self) -> &'static Arc<Stream> {
+        self.null_stream.get_or_init(|| Stream::new(self, StreamKind::Null, 0))
+    }
+
+    pub fn default_pool(&'static self) -> &'static Arc<MemPool> {
+        self.default_pool.get_or_init(|| MemPool::new(self, None))
+    }
+
+    /// The pool that stream-ordered allocations use when they name none.
+    pub fn current_pool(&'static self) -> Arc<MemPool> {
+        self.chosen_pool.lock().upgrade().unwrap_or_else(|| self.default_pool().clone())
+    }
+
+    pub fn set_current_pool(&self, pool: &Arc<MemPool>) {
+        *self.chosen_pool.lock() = Arc::downgrade(pool);
+    }
+
+    /// Waits for every stream, and reports the first fault that nobody has heard of.
+    pub fn synchronize(&self) -> Result<()> {
+        self.wait_until_idle();
+        self.release_pool_memory();
+        self.runtime.scheduler.take_fault(|stream| stream.device == self.ordinal)
+    }
+
+    /// Waits for every stream, frees the program's memory on this device and restores the settings.
+    pub fn reset(&self) {
+        self.wait_until_idle();
+        self.runtime.recall_loans(self.ordinal);
+        self.live_pools().iter().for_each(|pool| pool.trim_to(0));
+        *self.chosen_pool.lock() = Weak::new();
+        *self.settings() = DeviceSettings::default();
+    }
+
+    /// Waits for every stream, and leaves their faults to be reported later.
+    pub fn wait_until_idle(&self) {
+        let pending = self.timeline.lock().all_pending();
+        self.runtime.scheduler.wait_for_all(&pending);
+    }
+
+    pub(crate) fn adopt_pool(&self, pool: &Arc<MemPool>) {
+        let mut pools = self.pools.lock();
+        pools.retain(|pool| pool.strong_count() > 0);
+        pools.push(Arc::downgrade(pool));
+    }
+
+    pub(crate) fn live_pools(&self) -> Vec<Arc<MemPool>> {
+        self.pools.lock().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    /// Every synchronisation is the moment at which pools shrink to their release thresholds.
+    pub(crate) fn release_pool_memory(&self) {
+        self.live_pools().iter().for_each(|pool| pool.trim_to(pool.policy().release_threshold));
+    }
+}

@@ -1,0 +1,152 @@
+//! Graphs: operations with explicit dependencies, built once and launched many times.
+
+mod exec;
+mod user_object;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use parking_lot::Mutex;
+
+pub use self::exec::GraphExec;
+use self::user_object::Claims;
+pub use self::user_object::UserObject;
+use crate::error::require;
+use crate::{Error, Operation, Result};
+
+/// Names a node within its graph. A clone gives its nodes the same ids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(u64);
+
+pub struct Graph {
+    dag: Mutex<Dag>,
+    claims: Claims,
+}
+
+#[derive(Clone, Default)]
+struct Dag {
+    nodes: BTreeMap<NodeId, Node>,
+    added: u64,
+}
+
+#[derive(Clone)]
+struct Node {
+    operation: Operation,
+    dependencies: IndexSet<NodeId>,
+    dependents: IndexSet<NodeId>,
+}
+
+const NO_SUCH_NODE: Error = Error::InvalidValue("the node is not in this graph");
+
+impl Graph {
+    pub fn new() -> Arc<Self> {
+        Arc::new(Self { dag: Mutex::default(), claims: Claims::default() })
+    }
+
+    /// An independent graph with the same nodes and edges, and one reference to each user object.
+    pub fn duplicate(&self) -> Arc<Self> {
+        Arc::new(Self { dag: Mutex::new(self.dag.lock().clone()), claims: self.claims.share() })
+    }
+
+    /// Freezes the graph as it is now. It fails if the dependencies form a cycle.
+    pub fn instantiate(&self) -> Result<Arc<GraphExec>> {
+        GraphExec::new(&self.dag.lock(), &self.claims).map(Arc::new)
+    }
+
+    pub fn add_node(&self, operation: Operation, dependencies: &[NodeId]) -> Result<NodeId> {
+        let mut dag = self.dag.lock();
+        let distinct: IndexSet<_> = dependencies.iter().copied().collect();
+        require(distinct.len() == dependencies.len(), "a dependency is listed twice")?;
+        dependencies.iter().try_for_each(|&dependency| dag.node(dependency).map(drop))?;
+        let id = NodeId(dag.added);
+        dag.added += 1;
+        for &dependency in dependencies {
+            dag.node(dependency)?.dependents.insert(id);
+        }
+        dag.nodes.insert(id, Node { operation, dependencies: distinct, dependents: IndexSet::new() });
+        Ok(id)
+    }
+
+    /// Removes a node with its edges.
+    pub fn remove_node(&self, id: NodeId) -> Result<()> {
+        let mut dag = self.dag.lock();
+        let node = dag.nodes.remove(&id).ok_or(NO_SUCH_NODE)?;
+        for &dependency in &node.dependencies {
+            dag.node(dependency)?.dependents.swap_remove(&id);
+        }
+        for &dependent in &node.dependents {
+            dag.node(dependent)?.dependencies.swap_remove(&id);
+        }
+        Ok(())
+    }
+
+    /// Makes `to` wait for `from`.
+    pub fn add_edge(&self, from: NodeId, to: NodeId) -> Result<()> {
+        let mut dag = self.dag.lock();
+        require(from != to, "a node cannot depend on itself")?;
+        dag.node(to)?;
+        require(dag.node(from)?.dependents.insert(to), "the edge exists already")?;
+        dag.node(to)?.dependencies.insert(from);
+        Ok(())
+    }
+
+    pub fn remove_edge(&self, from: NodeId, to: NodeId) -> Result<()> {
+        let mut dag = self.dag.lock();
+        require(dag.node(from)?.dependents.swap_remove(&to), "there is no such edge")?;
+        dag.node(to)?.dependencies.swap_remove(&from);
+        Ok(())
+    }
+
+    pub fn operation(&self, id: NodeId) -> Result<Operation> {
+        Ok(self.dag.lock().node(id)?.operation.clone())
+    }
+
+    pub fn set_operation(&self, id: NodeId, operation: Operation) -> Result<()> {
+        self.dag.lock().node(id)?.operation = operation;
+        Ok(())
+    }
+
+    /// In the order in which they were added.
+    pub fn nodes(&self) -> Vec<NodeId> {
+        self.dag.lock().nodes.keys().copied().collect()
+    }
+
+    pub fn roots(&self) -> Vec<NodeId> {
+        self.dag.lock().roots()
+    }
+
+    /// Pairs of a node and one that waits for it.
+    pub fn edges(&self) -> Vec<(NodeId, NodeId)> {
+        let dag = self.dag.lock();
+        dag.nodes.iter().flat_map(|(&from, node)| node.dependents.iter().map(move |&to| (from, to))).collect()
+    }
+
+    pub fn dependencies(&self, id: NodeId) -> Result<Vec<NodeId>> {
+        Ok(self.dag.lock().node(id)?.dependencies.iter().copied().collect())
+    }
+
+    pub fn dependents(&self, id: NodeId) -> Result<Vec<NodeId>> {
+        Ok(self.dag.lock().node(id)?.dependents.iter().copied().collect())
+    }
+
+    /// Makes `count` of the object's existing references the graph's, to be released when it is destroyed.
+    pub fn claim(&self, object: &Arc<UserObject>, count: u32) {
+        self.claims.add(object, count);
+    }
+
+    /// Releases `count` references. It does nothing if this graph never claimed the object.
+    pub fn release(&self, object: &Arc<UserObject>, count: u32) {
+        self.claims.release(object, count);
+    }
+}
+
+impl Dag {
+    fn node(&mut self, id: NodeId) -> Result<&mut Node> {
+        self.nodes.get_mut(&id).ok_or(NO_SUCH_NODE)
+    }
+
+    fn roots(&self) -> Vec<NodeId> {
+        self.nodes.iter().filter(|(_, node)| node.dependencies.is_empty()).map(|(&id, _)| id).collect()
+    }
+}

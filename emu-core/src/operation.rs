@@ -1,0 +1,29 @@
+use std::sync::Arc;
+
+use crate::scheduler::Work;
+use crate::{Fill, Kernel, Transfer};
+
+/// A function that runs on the host in stream order. It may block.
+pub type HostFunction = Arc<dyn Fn() + Send + Sync>;
+
+/// One command of a stream, or one node of a graph.
+#[derive(Clone)]
+pub enum Operation {
+    Empty,
+    Kernel(Arc<dyn Kernel>),
+    Transfer(Arc<Transfer>),
+    Fill(Arc<Fill>),
+    Host(HostFunction),
+}
+
+impl From<Operation> for Work {
+    fn from(operation: Operation) -> Self {
+        match operation {
+            Operation::Empty => Self::Marker,
+            Operation::Kernel(kernel) => Self::grid(kernel),
+            Operation::Transfer(transfer) => Self::grid(transfer),
+            Operation::Fill(fill) => Self::grid(fill),
+            Operation::Host(function) => Self::Host(Box::new(move || function())),
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Stream-ordered memory pools. Reuse is decided inside the allocating call, which never waits for a stream.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::runtime::Loan;
+use crate::scheduler::Completion;
+use crate::stream::StreamId;
+use crate::{Allocation, Device, Error, MemoryKind, Result, Stream};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PoolPolicy {
+    /// A stream that waits for another's event may reuse what that stream could.
+    pub follow_event_dependencies: bool,
+    /// Any stream may reuse a block once the freeing stream has passed the free.
+    pub opportunistic: bool,
+    /// Remembered and never used, as in AMD's runtime.
+    pub internal_dependencies: bool,
+    /// How many free bytes survive a synchronisation.
+    pub release_threshold: u64,
+}
+
+/// Byte counts. Used memory is what the program holds; reserved memory adds the pool's free blocks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PoolUsage {
+    pub used: u64,
+    pub used_high: u64,
+    pub reserved: u64,
+    pub reserved_high: u64,
+}
+
+/// Lives until its last allocation is freed.
+pub struct MemPool {
+    device: &'static Device,
+    max_bytes: Option<u64>,
+    heap: Mutex<Heap>,
+}
+
+struct Heap {
+    policy: PoolPolicy,
+    usage: PoolUsage,
+    busy: HashMap<u64, Block>,
+    /// By size, then address.
+    free: BTreeMap<(u64, u64), Block>,
+}
+
+struct Block {
+    allocation: Allocation,
+    /// The streams that may reuse the block whatever the policy.
+    entitled_streams: Vec<StreamId>,
+    /// The point in a stream at which it was freed; none after a free that waited.
+    freed_at: Option<Completion>,
+}
+
+impl MemPool {
+    pub fn new(device: &'static Device, max_bytes: Option<u64>) -> Arc<Self> {
+        let policy = PoolPolicy {
+            follow_event_dependencies: true,
+            opportunistic: true,
+            internal_dependencies: true,
+            release_threshold: 0,
+        };
+        let heap = Heap { policy, usage: PoolUsage::default(), busy: HashMap::new(), free: BTreeMap::new() };
+        let pool = Arc::new(Self { device, max_bytes, heap: Mutex::new(heap) });
+        device.adopt_pool(&pool);
+        pool
+    }
+
+    pub fn device(&self) -> &'static Device {
+        self.device
+    }
+
+    pub fn policy(&self) -> PoolPolicy {
+        self.heap.lock().policy
+    }
+
+    pub fn change_policy(&self, change: impl FnOnce(&mut PoolPolicy)) {
+        change(&mut self.heap.lock().policy);
+    }
+
+    pub fn usage(&self) -> PoolUsage {
+        self.heap.lock().usage
+    }
+
+    pub fn reset_used_high(&self) {
+        self.heap.lock().usage.used_high = 0;
+    }
+
+    pub fn reset_reserved_high(&self) {
+        self.heap.lock().usage.reserved_high = 0;
+    }
+
+    /// Takes the smallest free block that `stream` may reuse, whole, or else new memory.
+    pub fn allocate(self: &Arc<Self>, size: u64, stream: &Stream) -> Result<u64> {
+        stream.refuse_capture("capturing a stream-ordered allocation")?;
+        let mut heap = self.heap.lock();
+        let reusable = heap.free.range((size, 0)..).find(|(_, block)| heap.can_reuse(block, size, stream.id()));
+        let allocation = match reusable.map(|(&key, _)| key).and_then(|key| heap.free.remove(&key)) {
+            Some(block) => block.allocation,
+            None => self.grow(&mut heap, size)?,
+        };
+        let address = allocation.address();
+        let usage = &mut heap.usage;
+        usage.used += allocation.size();
+        usage.used_high = usage.used_high.max(usage.used);
+        usage.reserved_high = usage.reserved_high.max(usage.reserved);
+        heap.busy.insert(address, Block { allocation, entitled_streams: vec![stream.id()], freed_at: None });
+        drop(heap);
+        self.device.runtime().record_loan(address, Loan::Pooled(self.clone()));
+        Ok(address)
+    }
+
+    /// Releases blocks whose free has been passed, until at most `keep_bytes` are free.
+    pub fn trim_to(&self, keep_bytes: u64) {
+        self.heap.lock().trim_to(keep_bytes);
+    }
+
+    pub(crate) fn take_back(&self, address: u64, freed_at: Option<Completion>) {
+        let mut heap = self.heap.lock();
+        if heap.free_bytes() > heap.usage.used {
+            heap.trim_to(0);
+        }
+        let Some(mut block) = heap.busy.remove(&address) else { return };
+        block.entitled_streams.extend(freed_at.as_ref().map(Completion::stream));
+        block.freed_at = freed_at;
+        heap.usage.used -= block.allocation.size();
+        heap.free.insert((block.allocation.size(), address), block);
+    }
+
+    /// Like AMD's runtime, this does not ask whether the awaited event was recorded after the free.
+    pub(crate) fn follow_dependency(&self, awaited: StreamId, waiting: StreamId) {
+        let mut heap = self.heap.lock();
+        if !heap.policy.follow_event_dependencies {
+            return;
+        }
+        for Block { entitled_streams, .. } in heap.free.values_mut() {
+            if entitled_streams.contains(&awaited) && !entitled_streams.contains(&waiting) {
+                entitled_streams.push(waiting);
+            }
+        }
+    }
+
+    fn grow(&self, heap: &mut Heap, size: u64) -> Result<Allocation> {
+        if self.max_bytes.is_some_and(|max| heap.usage.reserved.saturating_add(size) > max) {
+            return Err(Error::OutOfMemory);
+        }
+        let allocation = self.device.allocate(MemoryKind::Device, size, 0)?;
+        heap.usage.reserved += size;
+        Ok(allocation)
+    }
+}
+
+impl Drop for MemPool {
+    fn drop(&mut self) {
+        // Work ahead of a free may still be using the block.
+        for block in std::mem::take(&mut self.heap.get_mut().free).into_values() {
+            if let Some(freed_at) = &block.freed_at {
+                self.device.runtime().scheduler.drop_after(freed_at, block.allocation);
+            }
+        }
+    }
+}
+
+impl Heap {
+    fn can_reuse(&self, block: &Block, size: u64, stream: StreamId) -> bool {
+        let is_close_fit = block.allocation.size() - size <= size / 8;
+        block.freed_at.is_none()
+            || block.entitled_streams.contains(&stream)
+            || self.policy.opportunistic && is_close_fit && block.is_idle()
+    }
+
+    fn free_bytes(&self) -> u64 {
+        self.usage.reserved - self.usage.used
+    }
+
+    fn trim_to(&mut self, keep_bytes: u64) {
+        let mut idle = self.free.extract_if(.., |_, block| block.is_idle());
+        while self.usage.reserved - self.usage.used > keep_bytes {
+            let Some((_, block)) = idle.next() else { break };
+            self.usage.reserved -= block.allocation.size();
+        }
+    }
+}
+
+impl Block {
+    fn is_idle(&self) -> bool {
+        self.freed_at.as_ref().is_none_or(Completion::is_complete)
+    }
+}

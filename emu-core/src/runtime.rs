@@ -1,0 +1,139 @@
+//! The root of all runtime state, and the memory that programs free by its address.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+
+use crate::scheduler::Scheduler;
+use crate::{
+    Allocation, Captures, Device, DeviceModel, Error, Fault, MODELS, MemPool, Memory, Options, Result, Stream,
+};
+
+/// What the layer above knows and the runtime does not.
+#[derive(Clone, Copy)]
+pub struct Hooks {
+    /// Chooses the device to emulate when the user names none.
+    pub default_device: fn() -> Option<DeviceModel>,
+    /// Hears of each fault as it happens, on the thread that ran the kernel.
+    pub on_fault: fn(&Fault),
+}
+
+pub(crate) static HOOKS: OnceLock<Hooks> = OnceLock::new();
+
+/// Never torn down: programs call HIP from their static destructors.
+pub struct Runtime {
+    options: Options,
+    devices: OnceLock<Vec<Device>>,
+    memory: Memory,
+    captures: Captures,
+    loans: Mutex<HashMap<u64, Loan>>,
+    pub(crate) scheduler: Scheduler,
+}
+
+/// Memory that the program holds as a bare address.
+pub(crate) enum Loan {
+    Plain(Allocation),
+    Pooled(Arc<MemPool>),
+}
+
+impl Runtime {
+    /// The process's runtime, set up from the environment on first use. No thread starts until there is work.
+    pub fn global() -> Result<&'static Self> {
+        static GLOBAL: OnceLock<Result<&Runtime>> = OnceLock::new();
+        GLOBAL.get_or_init(|| Self::new(Options::from_environment()?)).clone()
+    }
+
+    /// Only the first call has an effect.
+    pub fn install_hooks(hooks: Hooks) {
+        HOOKS.get_or_init(|| hooks);
+    }
+
+    /// A runtime apart from the process's own, for tests.
+    pub fn new(options: Options) -> Result<&'static Self> {
+        let mut models = options.devices.clone();
+        if models.is_empty() {
+            models.push(HOOKS.get().and_then(|hooks| (hooks.default_device)()).unwrap_or(MODELS[0]));
+        }
+        let runtime: &Self = Box::leak(Box::new(Self {
+            options,
+            devices: OnceLock::new(),
+            memory: Memory::new(&models)?,
+            captures: Captures::default(),
+            loans: Mutex::default(),
+            scheduler: Scheduler::new(),
+        }));
+        let devices = models.into_iter().enumerate().map(|(ordinal, model)| Device::new(runtime, ordinal, model));
+        runtime.devices.get_or_init(|| devices.collect());
+        Ok(runtime)
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub fn devices(&self) -> &[Device] {
+        self.devices.get().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn device(&self, ordinal: usize) -> Result<&Device> {
+        self.devices().get(ordinal).ok_or(Error::InvalidDevice(ordinal))
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    pub fn captures(&self) -> &Captures {
+        &self.captures
+    }
+
+    /// Keeps an allocation alive until its address is passed to [`free`](Self::free).
+    pub fn lend(&self, allocation: Allocation) -> u64 {
+        let address = allocation.address();
+        self.record_loan(address, Loan::Plain(allocation));
+        address
+    }
+
+    /// Frees lent or pool memory, once every stream of its device has finished.
+    pub fn free(&self, address: u64) -> Result<()> {
+        self.settle_loan(address, None)
+    }
+
+    /// Frees pool memory in the order of `stream`, without waiting. Other memory is freed as by [`free`](Self::free).
+    pub fn free_async(&self, address: u64, stream: &Stream) -> Result<()> {
+        stream.refuse_capture("capturing a stream-ordered free")?;
+        self.settle_loan(address, Some(stream))
+    }
+
+    pub(crate) fn record_loan(&self, address: u64, loan: Loan) {
+        self.loans.lock().insert(address, loan);
+    }
+
+    /// Frees everything that the program holds on one idle device.
+    pub(crate) fn recall_loans(&self, device: usize) {
+        let is_on_device = |_: &u64, loan: &mut Loan| match loan {
+            Loan::Plain(allocation) => allocation.info().device == device,
+            Loan::Pooled(pool) => pool.device().ordinal() == device,
+        };
+        let recalled: Vec<_> = self.loans.lock().extract_if(is_on_device).collect();
+        for (address, loan) in recalled {
+            if let Loan::Pooled(pool) = loan {
+                pool.take_back(address, None);
+            }
+        }
+    }
+
+    fn settle_loan(&self, address: u64, stream: Option<&Stream>) -> Result<()> {
+        let loan = self.loans.lock().remove(&address);
+        match (loan.ok_or(Error::InvalidValue("no live allocation starts at this address"))?, stream) {
+            (Loan::Plain(allocation), _) => self.device(allocation.info().device)?.wait_until_idle(),
+            (Loan::Pooled(pool), Some(stream)) => pool.take_back(address, Some(stream.mark())),
+            (Loan::Pooled(pool), None) => {
+                pool.device().wait_until_idle();
+                pool.take_back(address, None);
+            }
+        }
+        Ok(())
+    }
+}

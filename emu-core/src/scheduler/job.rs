@@ -1,0 +1,144 @@
+//! One running launch: which of its blocks go next, and how many at a time.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::tasks::TaskKey;
+use crate::{Fault, Kernel, ParkedBlock, Progress};
+
+/// Long enough to hide the scheduler's lock, short enough to balance cores and share them among streams.
+const SLICE: Duration = Duration::from_micros(100);
+/// Less work than this is done sooner than another core can be woken for it.
+const WORTH_SHARING: Duration = Duration::from_micros(20);
+/// A batch grows by at most this factor, since the blocks timed so far may have been the cheap ones.
+const BATCH_GROWTH: u64 = 8;
+
+pub(super) struct Job {
+    kernel: Arc<dyn Kernel>,
+    launch: u64,
+    resident_blocks: usize,
+    fresh: Range<u64>,
+    /// Blocks that were handed out and not started, the lowest last. A parked block may be waiting for one, so they go
+    /// first, however many blocks are resident.
+    returned: Vec<Range<u64>>,
+    parked: VecDeque<Box<dyn ParkedBlock>>,
+    running: usize,
+    batch_size: u64,
+    is_worth_sharing: bool,
+    has_failed: bool,
+}
+
+pub(super) enum Slice {
+    Start(Range<u64>),
+    Resume(Box<dyn ParkedBlock>),
+}
+
+pub(super) struct Claim {
+    pub key: TaskKey,
+    pub launch: u64,
+    pub kernel: Arc<dyn Kernel>,
+    pub slice: Slice,
+}
+
+pub(super) struct Outcome {
+    pub progress: Result<Progress, Fault>,
+    pub started: u64,
+    pub unstarted: Range<u64>,
+    pub time: Duration,
+}
+
+impl Job {
+    pub fn new(kernel: Arc<dyn Kernel>, launch: u64) -> Self {
+        Self {
+            launch,
+            resident_blocks: kernel.resident_blocks().max(1),
+            fresh: 0..kernel.block_count(),
+            returned: Vec::new(),
+            parked: VecDeque::new(),
+            running: 0,
+            batch_size: 1,
+            is_worth_sharing: !kernel.is_preemptible(),
+            has_failed: false,
+            kernel,
+        }
+    }
+
+    pub fn has_slice(&self) -> bool {
+        let has_blocks = !self.returned.is_empty() || self.may_start_fresh() || !self.parked.is_empty();
+        has_blocks && !self.has_failed && (self.running == 0 || self.is_worth_sharing)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.has_failed
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.running == 0 && !self.has_slice()
+    }
+
+    pub fn claim(&mut self, key: TaskKey, cores: usize) -> Claim {
+        let slice = if let Some(mut blocks) = self.returned.pop() {
+            let batch = split_off_front(&mut blocks, self.batch_size);
+            self.returned.extend((!blocks.is_empty()).then_some(blocks));
+            Slice::Start(batch)
+        } else if !self.may_start_fresh()
+            && let Some(block) = self.parked.pop_front()
+        {
+            Slice::Resume(block)
+        } else {
+            // Batches shrink towards the end, so that the cores finish together.
+            let sharers = if self.is_worth_sharing { 2 * cores as u64 } else { 1 };
+            let share = (self.fresh.end - self.fresh.start).div_ceil(sharers);
+            Slice::Start(split_off_front(&mut self.fresh, self.batch_size.min(share)))
+        };
+        self.running += 1;
+        Claim { key, launch: self.launch, kernel: self.kernel.clone(), slice }
+    }
+
+    /// Records how a slice went. Returns its fault if that is the job's first.
+    pub fn settle(&mut self, outcome: Outcome) -> Option<Fault> {
+        self.running -= 1;
+        if !outcome.unstarted.is_empty() {
+            self.give_back(outcome.unstarted);
+        }
+        match outcome.progress {
+            Ok(Progress::Finished) if outcome.started > 0 => self.learn_pace(outcome.started, outcome.time),
+            Ok(Progress::Finished) => {}
+            Ok(Progress::Parked(block)) => {
+                self.parked.push_back(block);
+                self.batch_size = 1;
+                self.is_worth_sharing = true;
+            }
+            Err(fault) => return (!std::mem::replace(&mut self.has_failed, true)).then_some(fault),
+        }
+        None
+    }
+
+    pub fn give_back(&mut self, unstarted: Range<u64>) {
+        self.is_worth_sharing = true;
+        if !unstarted.is_empty() {
+            let position = self.returned.partition_point(|blocks| blocks.start > unstarted.start);
+            self.returned.insert(position, unstarted);
+        }
+    }
+
+    fn may_start_fresh(&self) -> bool {
+        !self.fresh.is_empty() && self.parked.len() + self.running < self.resident_blocks
+    }
+
+    fn learn_pace(&mut self, blocks: u64, time: Duration) {
+        let seconds_per_block = time.as_secs_f64() / blocks as f64;
+        let fitting = (SLICE.as_secs_f64() / seconds_per_block) as u64;
+        self.batch_size = fitting.clamp(1, blocks.max(self.batch_size).saturating_mul(BATCH_GROWTH));
+        let remaining = (self.fresh.end - self.fresh.start) as f64 * seconds_per_block;
+        self.is_worth_sharing |= remaining > WORTH_SHARING.as_secs_f64();
+    }
+}
+
+fn split_off_front(blocks: &mut Range<u64>, count: u64) -> Range<u64> {
+    let front = blocks.start..blocks.end.min(blocks.start.saturating_add(count));
+    blocks.start = front.end;
+    front
+}

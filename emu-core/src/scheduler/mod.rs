@@ -1,0 +1,295 @@
+//! One executor for every stream and graph.
+//!
+//! Tasks wait for their predecessors in one table ([`tasks`]). A ready kernel is handed out in slices of about a tenth
+//! of a millisecond ([`job`]), so kernels of all streams advance together. There are as many seats as cores: a slice
+//! takes one, on a worker of a private rayon pool or on a host thread that is waiting for that stream.
+
+mod float_environment;
+mod job;
+mod tasks;
+
+use std::num::NonZero;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use self::job::{Claim, Outcome, Slice};
+pub(crate) use self::tasks::{Completion, Work};
+use self::tasks::{TaskKey, Tasks};
+use crate::runtime::HOOKS;
+use crate::stream::StreamId;
+use crate::{Fault, Kernel, Progress, Result};
+
+/// How long an idle thread looks for news before it sleeps. Waking one costs more than a small launch.
+const SPIN: Duration = Duration::from_micros(50);
+
+pub(crate) struct Scheduler {
+    cores: usize,
+    state: Mutex<State>,
+    /// Counts changes to the ready queue and completions, so that a spinning thread need not take the lock.
+    news: AtomicU64,
+    completed: Condvar,
+    pool: OnceLock<ThreadPool>,
+}
+
+#[derive(Default)]
+struct State {
+    tasks: Tasks,
+    /// Threads that are running a slice.
+    seated: usize,
+    /// Workers that exist, and those of them that are looking for a slice.
+    workers: usize,
+    searching: usize,
+    unreported_faults: Vec<(StreamId, Fault)>,
+}
+
+type Locked<'a> = MutexGuard<'a, State>;
+
+/// Tasks being added. They start when this is dropped.
+pub(crate) struct Submission {
+    scheduler: &'static Scheduler,
+    state: Locked<'static>,
+    stream: StreamId,
+    is_left_to_caller: bool,
+}
+
+impl Submission {
+    pub fn add<'a>(&mut self, work: Work, after: impl IntoIterator<Item = &'a Completion>) -> Completion {
+        self.state.tasks.add(self.stream, work, after)
+    }
+
+    /// Wakes no worker, because the caller is about to wait and can do the work itself.
+    pub fn leave_to_caller(&mut self) {
+        self.is_left_to_caller = true;
+    }
+}
+
+impl Drop for Submission {
+    fn drop(&mut self) {
+        if !self.is_left_to_caller {
+            self.scheduler.dispatch(&mut self.state);
+        }
+    }
+}
+
+impl Scheduler {
+    pub fn new() -> Self {
+        Self {
+            cores: thread::available_parallelism().map_or(1, NonZero::get),
+            state: Mutex::default(),
+            news: AtomicU64::new(0),
+            completed: Condvar::new(),
+            pool: OnceLock::new(),
+        }
+    }
+
+    pub fn submit(&'static self, stream: StreamId) -> Submission {
+        Submission { scheduler: self, state: self.state.lock(), stream, is_left_to_caller: false }
+    }
+
+    /// Keeps `value` alive until `point` is complete.
+    pub fn drop_after(&'static self, point: &Completion, value: impl Send + 'static) {
+        if !point.is_complete() {
+            self.submit(point.stream()).add(Work::dropping(value), [point]);
+        }
+    }
+
+    /// Blocks until all of `awaited` are complete, running slices of their streams meanwhile.
+    pub fn wait_for_all(&'static self, awaited: &[Completion]) {
+        for awaited in awaited.iter().filter(|awaited| !awaited.is_complete()) {
+            let mut state = self.state.lock();
+            while !awaited.is_complete() {
+                if let Some(claim) = self.claim(&mut state, Some(awaited.stream())) {
+                    self.run_slice(&mut state, claim);
+                    continue;
+                }
+                self.dispatch(&mut state);
+                if !self.spin_for_news(&mut state) && !awaited.is_complete() {
+                    self.completed.wait(&mut state);
+                }
+            }
+            self.dispatch(&mut state);
+        }
+    }
+
+    /// Fails with the oldest unreported fault of the streams that `is_ours` picks, and forgets their others.
+    pub fn take_fault(&self, is_ours: impl Fn(StreamId) -> bool) -> Result<()> {
+        let mut state = self.state.lock();
+        let ours = state.unreported_faults.extract_if(.., |(stream, _)| is_ours(*stream));
+        ours.reduce(|oldest, _| oldest).map_or(Ok(()), |(_, fault)| Err(fault.into()))
+    }
+
+    /// Finds threads for whatever has become ready.
+    fn dispatch(&'static self, state: &mut State) {
+        for (key, function) in state.tasks.take_ready_host_functions() {
+            thread::spawn(move || {
+                let outcome = catch_unwind(AssertUnwindSafe(function));
+                let mut state = self.state.lock();
+                if let Err(panic) = outcome {
+                    self.report(&mut state, key, Fault::from_panic("host function".into(), &*panic));
+                }
+                self.complete(&mut state, key);
+                self.dispatch(&mut state);
+            });
+        }
+        if !state.tasks.has_ready_slice() || state.seated >= self.cores {
+            return;
+        }
+        self.news.fetch_add(1, Ordering::Relaxed);
+        if state.searching == 0 {
+            state.searching += 1;
+            state.workers += 1;
+            if state.workers <= self.cores {
+                self.pool().spawn(|| self.work());
+            } else {
+                // The pool's threads are held by blocks that have stepped aside.
+                thread::spawn(|| self.work());
+            }
+        }
+    }
+
+    fn pool(&self) -> &ThreadPool {
+        let builder =
+            || ThreadPoolBuilder::new().num_threads(self.cores).thread_name(|index| format!("hipemu-{index}"));
+        self.pool.get_or_init(|| builder().build().expect("the system refused to start worker threads"))
+    }
+
+    fn work(&'static self) {
+        let mut state = self.state.lock();
+        loop {
+            if let Some(claim) = self.claim(&mut state, None) {
+                state.searching -= 1;
+                self.run_slice(&mut state, claim);
+                state.searching += 1;
+            } else if state.searching > 1 || !self.spin_for_news(&mut state) {
+                break;
+            }
+        }
+        state.searching -= 1;
+        state.workers -= 1;
+    }
+
+    /// Returns whether anything changed within a moment. It spins only on a core that has nothing better to do.
+    fn spin_for_news(&'static self, state: &mut Locked) -> bool {
+        if state.seated >= self.cores || self.cores == 1 {
+            return false;
+        }
+        let seen = self.news.load(Ordering::Relaxed);
+        MutexGuard::unlocked(state, || {
+            let start = Instant::now();
+            while self.news.load(Ordering::Relaxed) == seen && start.elapsed() < SPIN {
+                std::hint::spin_loop();
+            }
+        });
+        self.news.load(Ordering::Relaxed) != seen
+    }
+
+    fn claim(&self, state: &mut State, stream: Option<StreamId>) -> Option<Claim> {
+        if state.seated < self.cores { state.tasks.claim(stream, self.cores) } else { None }
+    }
+
+    fn run_slice(&'static self, state: &mut Locked, claim: Claim) {
+        let Claim { key, launch, kernel, slice } = claim;
+        state.seated += 1;
+        self.dispatch(state);
+        let outcome = MutexGuard::unlocked(state, || self.execute(key, launch, kernel, slice));
+        state.seated -= 1;
+        if let Some(fault) = state.tasks.settle(key, outcome) {
+            self.report(state, key, fault);
+        }
+        if let Some(job) = state.tasks.take_finished_job(key) {
+            // What the kernel owns is released before anyone learns that it has finished.
+            MutexGuard::unlocked(state, || drop(catch_unwind(AssertUnwindSafe(|| drop(job)))));
+            self.complete(state, key);
+        }
+        if state.tasks.has_ready_host_function() {
+            self.dispatch(state);
+        }
+    }
+
+    fn execute(&'static self, key: TaskKey, launch: u64, kernel: Arc<dyn Kernel>, slice: Slice) -> Outcome {
+        let _environment = float_environment::enter_default();
+        let start = Instant::now();
+        let mut batch = Batch { scheduler: self, key, launch, blocks: 0..0, taken: 0 };
+        let progress = catch_unwind(AssertUnwindSafe(|| match slice {
+            Slice::Start(blocks) => {
+                batch.blocks = blocks;
+                kernel.run(&mut batch)
+            }
+            Slice::Resume(block) => block.resume(),
+        }));
+        let progress: Result<Progress, Fault> =
+            progress.unwrap_or_else(|panic| Err(Fault::from_panic(kernel.name(), &*panic)));
+        Outcome { progress, started: batch.taken, unstarted: batch.blocks, time: start.elapsed() }
+    }
+
+    fn report(&self, state: &mut Locked, key: TaskKey, fault: Fault) {
+        if let Some(hooks) = HOOKS.get() {
+            MutexGuard::unlocked(state, || (hooks.on_fault)(&fault));
+        }
+        let stream = state.tasks.stream_of(key);
+        state.unreported_faults.push((stream, fault));
+    }
+
+    fn complete(&self, state: &mut State, key: TaskKey) {
+        if state.tasks.complete(key) {
+            self.completed.notify_all();
+        }
+        self.news.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+/// The indices of the blocks that one call of [`Kernel::run`] may start, in rising order.
+pub struct Batch {
+    scheduler: &'static Scheduler,
+    key: TaskKey,
+    launch: u64,
+    blocks: Range<u64>,
+    taken: u64,
+}
+
+impl Batch {
+    /// Tells this run of the kernel from every other. No block is started twice under one id.
+    pub fn launch_id(&self) -> u64 {
+        self.launch
+    }
+
+    /// Lets other work have this thread's core while the current block waits in `wait`. Blocks that cannot be parked
+    /// call it instead. The rest of the batch goes back to the scheduler, since it may be what the block waits for.
+    pub fn step_aside<T>(&mut self, wait: impl FnOnce() -> T) -> T {
+        struct Return(&'static Scheduler);
+        impl Drop for Return {
+            fn drop(&mut self) {
+                self.0.state.lock().seated += 1;
+            }
+        }
+
+        let mut state = self.scheduler.state.lock();
+        state.seated -= 1;
+        state.tasks.give_back(self.key, std::mem::take(&mut self.blocks));
+        self.scheduler.dispatch(&mut state);
+        drop(state);
+        let _return = Return(self.scheduler);
+        wait()
+    }
+
+    /// Whether another block of this launch has failed, so that waiting for it is in vain.
+    pub fn is_cancelled(&self) -> bool {
+        self.scheduler.state.lock().tasks.has_failed(self.key)
+    }
+}
+
+impl Iterator for Batch {
+    type Item = u64;
+
+    #[inline]
+    fn next(&mut self) -> Option<u64> {
+        self.blocks.next().inspect(|_| self.taken += 1)
+    }
+}

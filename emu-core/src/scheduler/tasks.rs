@@ -1,0 +1,206 @@
+//! The table of unfinished tasks, and the queue of those that are ready.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use slab::Slab;
+
+use super::job::{Claim, Job, Outcome};
+use crate::stream::StreamId;
+use crate::{Fault, Kernel};
+
+/// How far down the ready queue a waiting host thread looks for work of its own stream.
+const SEARCH_DEPTH: usize = 16;
+
+pub(super) type TaskKey = usize;
+type HostCall = Box<dyn FnOnce() + Send>;
+
+pub(crate) enum Work {
+    /// Completes as soon as its predecessors have.
+    Marker,
+    /// Has at least one block.
+    Grid(Arc<dyn Kernel>),
+    /// Gets a thread of its own, since it may block.
+    Host(HostCall),
+}
+
+impl Work {
+    pub fn grid(kernel: Arc<dyn Kernel>) -> Self {
+        if kernel.block_count() == 0 { Self::Marker } else { Self::Grid(kernel) }
+    }
+
+    /// Work that only lets go of `value`, whose destructor may be the program's code.
+    pub fn dropping(value: impl Send + 'static) -> Self {
+        Self::Host(Box::new(|| drop(value)))
+    }
+}
+
+/// Tells whether a task has finished, and when.
+#[derive(Clone)]
+pub(crate) struct Completion(Arc<Status>);
+
+struct Status {
+    /// Valid until the task completes.
+    key: TaskKey,
+    stream: StreamId,
+    time: OnceLock<Instant>,
+}
+
+impl Completion {
+    pub fn is_complete(&self) -> bool {
+        self.time().is_some()
+    }
+
+    pub fn time(&self) -> Option<Instant> {
+        self.0.time.get().copied()
+    }
+
+    pub fn stream(&self) -> StreamId {
+        self.0.stream
+    }
+}
+
+struct Task {
+    completion: Completion,
+    unfinished_predecessors: usize,
+    successors: Vec<TaskKey>,
+    /// Taken when the task becomes ready.
+    work: Option<Work>,
+    job: Option<Job>,
+    is_queued: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Tasks {
+    table: Slab<Task>,
+    /// The jobs that have a slice to hand out. They take turns.
+    ready: VecDeque<TaskKey>,
+    ready_host_functions: Vec<(TaskKey, HostCall)>,
+    launches: u64,
+}
+
+impl Tasks {
+    pub fn add<'a>(
+        &mut self,
+        stream: StreamId,
+        work: Work,
+        after: impl IntoIterator<Item = &'a Completion>,
+    ) -> Completion {
+        let key = self.table.vacant_key();
+        let completion = Completion(Arc::new(Status { key, stream, time: OnceLock::new() }));
+        let mut unfinished_predecessors = 0;
+        for predecessor in after.into_iter().filter(|predecessor| !predecessor.is_complete()) {
+            self.table[predecessor.0.key].successors.push(key);
+            unfinished_predecessors += 1;
+        }
+        self.table.insert(Task {
+            completion: completion.clone(),
+            unfinished_predecessors,
+            successors: Vec::new(),
+            work: Some(work),
+            job: None,
+            is_queued: false,
+        });
+        if unfinished_predecessors == 0 && self.start(key) {
+            self.complete(key);
+        }
+        completion
+    }
+
+    /// Ends a task and starts what waited only for it. Returns whether anyone could be waiting for those that ended.
+    pub fn complete(&mut self, key: TaskKey) -> bool {
+        let now = Instant::now();
+        let mut is_watched = false;
+        let (mut next, mut finished) = (Some(key), Vec::new());
+        while let Some(key) = next {
+            let task = self.table.remove(key);
+            task.completion.0.time.get_or_init(|| now);
+            is_watched |= Arc::strong_count(&task.completion.0) > 1;
+            for successor in task.successors {
+                self.table[successor].unfinished_predecessors -= 1;
+                if self.table[successor].unfinished_predecessors == 0 && self.start(successor) {
+                    finished.push(successor);
+                }
+            }
+            next = finished.pop();
+        }
+        is_watched
+    }
+
+    /// Makes a task ready. Returns whether that has already finished it.
+    fn start(&mut self, key: TaskKey) -> bool {
+        match self.table[key].work.take() {
+            Some(Work::Grid(kernel)) => {
+                self.launches += 1;
+                self.table[key].job = Some(Job::new(kernel, self.launches));
+                self.requeue(key);
+            }
+            Some(Work::Host(function)) => self.ready_host_functions.push((key, function)),
+            Some(Work::Marker) | None => return true,
+        }
+        false
+    }
+
+    pub fn has_ready_slice(&self) -> bool {
+        !self.ready.is_empty()
+    }
+
+    pub fn has_ready_host_function(&self) -> bool {
+        !self.ready_host_functions.is_empty()
+    }
+
+    pub fn take_ready_host_functions(&mut self) -> Vec<(TaskKey, HostCall)> {
+        std::mem::take(&mut self.ready_host_functions)
+    }
+
+    /// Hands out the next slice, of any job or of one stream's.
+    pub fn claim(&mut self, stream: Option<StreamId>, cores: usize) -> Option<Claim> {
+        let is_wanted = |&key: &TaskKey| stream.is_none_or(|stream| stream == self.stream_of(key));
+        let position = self.ready.iter().take(SEARCH_DEPTH).position(is_wanted)?;
+        let key = self.ready.remove(position)?;
+        self.table[key].is_queued = false;
+        let claim = self.job(key).claim(key, cores);
+        self.requeue(key);
+        Some(claim)
+    }
+
+    /// Records how a slice went. Returns the job's first fault.
+    pub fn settle(&mut self, key: TaskKey, outcome: Outcome) -> Option<Fault> {
+        let fault = self.job(key).settle(outcome);
+        self.requeue(key);
+        fault
+    }
+
+    pub fn give_back(&mut self, key: TaskKey, unstarted: Range<u64>) {
+        self.job(key).give_back(unstarted);
+        self.requeue(key);
+    }
+
+    pub fn take_finished_job(&mut self, key: TaskKey) -> Option<Job> {
+        self.table[key].job.take_if(|job| job.is_finished())
+    }
+
+    pub fn has_failed(&mut self, key: TaskKey) -> bool {
+        self.job(key).has_failed()
+    }
+
+    pub fn stream_of(&self, key: TaskKey) -> StreamId {
+        self.table[key].completion.stream()
+    }
+
+    fn job(&mut self, key: TaskKey) -> &mut Job {
+        self.table[key].job.as_mut().expect("a job outlives its slices")
+    }
+
+    /// Keeps a job in the ready queue exactly while it has a slice to hand out.
+    fn requeue(&mut self, key: TaskKey) {
+        let has_slice = self.job(key).has_slice();
+        match (std::mem::replace(&mut self.table[key].is_queued, has_slice), has_slice) {
+            (false, true) => self.ready.push_back(key),
+            (true, false) => self.ready.retain(|&queued| queued != key),
+            _ => {}
+        }
+    }
+}

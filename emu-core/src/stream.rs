@@ -1,0 +1,192 @@
+//! Streams: ordered, asynchronous queues of operations.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::event::Record;
+use crate::scheduler::{Completion, Submission, Work};
+use crate::{CaptureInfo, CaptureMode, Captures, Device, Error, Event, Graph, GraphExec, Operation, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StreamKind {
+    /// Waits for the earlier work of the device's blocking streams, as they wait for its.
+    Null,
+    Blocking,
+    NonBlocking,
+}
+
+/// Never reused, unlike an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct StreamId {
+    pub device: usize,
+    serial: u64,
+}
+
+/// Dropping a stream does not wait for its work, which goes on.
+pub struct Stream {
+    id: StreamId,
+    device: &'static Device,
+    kind: StreamKind,
+    priority: i32,
+}
+
+impl Stream {
+    /// `priority` is only reported back. Each device makes its own null stream.
+    pub fn new(device: &'static Device, kind: StreamKind, priority: i32) -> Arc<Self> {
+        static SERIAL: AtomicU64 = AtomicU64::new(0);
+        let id = StreamId { device: device.ordinal(), serial: SERIAL.fetch_add(1, Ordering::Relaxed) };
+        Arc::new(Self { id, device, kind, priority })
+    }
+
+    pub fn device(&self) -> &'static Device {
+        self.device
+    }
+
+    pub fn kind(&self) -> StreamKind {
+        self.kind
+    }
+
+    pub fn priority(&self) -> i32 {
+        self.priority
+    }
+
+    /// Runs `operation` after the stream's earlier work, or adds it to the graph being captured. It never waits.
+    pub fn enqueue(&self, operation: Operation) -> Result<()> {
+        if let Some(operation) = self.captures().intercept(self.id, operation)? {
+            self.submit(|tasks, after| tasks.add(operation.into(), &after));
+        }
+        Ok(())
+    }
+
+    /// Like [`enqueue`](Self::enqueue), but waits for the operation unless it was captured.
+    pub fn run(&self, operation: Operation) -> Result<()> {
+        let Some(operation) = self.captures().intercept(self.id, operation)? else { return Ok(()) };
+        let done = self.submit(|tasks, after| {
+            tasks.leave_to_caller();
+            tasks.add(operation.into(), &after)
+        });
+        self.device.runtime().scheduler.wait_for_all(&[done]);
+        self.take_fault()
+    }
+
+    /// Runs a whole graph as one command of this stream.
+    pub fn launch(&self, graph: &GraphExec) -> Result<()> {
+        self.refuse_capture("capturing a graph launch")?;
+        self.submit(|tasks, after| graph.submit(tasks, after));
+        Ok(())
+    }
+
+    /// Makes `event` stand for the work that is in this stream now.
+    pub fn record(&self, event: &Event) -> Result<()> {
+        let record = match self.captures().position(self.id)? {
+            Some(position) => Record::Captured(position),
+            None if event.device().ordinal() != self.id.device => {
+                return Err(Error::InvalidHandle("the event belongs to another device"));
+            }
+            None => Record::Submitted(self.mark()),
+        };
+        event.set_record(record);
+        Ok(())
+    }
+
+    /// Makes later work wait for the latest record of `event`. Waiting for a captured event joins its capture.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        match event.record() {
+            Record::Never => Ok(()),
+            Record::Captured(position) => self.captures().join(self, &position),
+            Record::Submitted(reached) if self.captures().describe(reached.stream()).is_some() => {
+                Err(Error::CaptureIsolation)
+            }
+            Record::Submitted(reached) => {
+                self.submit(|tasks, mut after| {
+                    after.push(reached.clone());
+                    tasks.add(Work::Marker, &after)
+                });
+                self.device.live_pools().iter().for_each(|pool| pool.follow_dependency(reached.stream(), self.id));
+                Ok(())
+            }
+        }
+    }
+
+    /// Waits for the stream's work, and reports the first of its faults that nobody has heard of.
+    pub fn synchronize(&self) -> Result<()> {
+        self.check_may_wait()?;
+        self.wait_until_idle();
+        self.device.release_pool_memory();
+        self.take_fault()
+    }
+
+    /// Like [`synchronize`](Self::synchronize), but fails with [`Error::NotReady`] instead of waiting.
+    pub fn query(&self) -> Result<()> {
+        self.check_may_wait()?;
+        if self.pending().is_empty() { self.take_fault() } else { Err(Error::NotReady) }
+    }
+
+    /// Waits for the stream's work, and leaves its faults to be reported later.
+    pub fn wait_until_idle(&self) {
+        self.device.runtime().scheduler.wait_for_all(&self.pending());
+    }
+
+    pub fn begin_capture(&self, mode: CaptureMode) -> Result<()> {
+        self.captures().begin(self, mode)
+    }
+
+    pub fn end_capture(&self) -> Result<Arc<Graph>> {
+        self.captures().end(self.id)
+    }
+
+    /// Describes the capture that this stream is part of, if any.
+    pub fn capture(&self) -> Option<CaptureInfo> {
+        self.captures().describe(self.id)
+    }
+
+    pub(crate) fn id(&self) -> StreamId {
+        self.id
+    }
+
+    /// A point in the stream, complete once the work before it is.
+    pub(crate) fn mark(&self) -> Completion {
+        self.submit(|tasks, after| tasks.add(Work::Marker, &after))
+    }
+
+    pub(crate) fn refuse_capture(&self, what: &'static str) -> Result<()> {
+        self.captures().forbid_on(self.id).map_err(|_| Error::NotSupported(what))
+    }
+
+    /// Appends the tasks that `add` makes. It is given their predecessors, and returns the last of them.
+    fn submit(&self, add: impl FnOnce(&mut Submission, Vec<Completion>) -> Completion) -> Completion {
+        let mut timeline = self.device.timeline.lock();
+        let last = add(&mut self.device.runtime().scheduler.submit(self.id), timeline.predecessors(self));
+        timeline.append(self, &last);
+        last
+    }
+
+    fn check_may_wait(&self) -> Result<()> {
+        if self.kind == StreamKind::Null {
+            return Ok(());
+        }
+        self.captures().forbid_on(self.id)?;
+        self.captures().forbid_unsafe_call()
+    }
+
+    fn pending(&self) -> Vec<Completion> {
+        self.device.timeline.lock().pending(self)
+    }
+
+    fn take_fault(&self) -> Result<()> {
+        let answers_for_device = self.kind == StreamKind::Null;
+        let is_ours = |stream: StreamId| stream == self.id || answers_for_device && stream.device == self.id.device;
+        self.device.runtime().scheduler.take_fault(is_ours)
+    }
+
+    fn captures(&self) -> &Captures {
+        self.device.runtime().captures()
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        self.captures().forget(self.id);
+        self.device.timeline.lock().forget_if_idle(self.id);
+    }
+}
