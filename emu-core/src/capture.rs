@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::thread::{self, ThreadId};
 
 use parking_lot::Mutex;
 
@@ -21,6 +20,14 @@ pub enum CaptureMode {
 
 thread_local! {
     static THREAD_MODE: Cell<CaptureMode> = const { Cell::new(CaptureMode::Global) };
+    /// Stands in for `thread::current`, which panics in a thread's last destructors.
+    static THREAD: u64 = THREADS.fetch_add(1, Ordering::Relaxed);
+}
+
+static THREADS: AtomicU64 = AtomicU64::new(0);
+
+fn this_thread() -> u64 {
+    THREAD.with(|&thread| thread)
 }
 
 impl CaptureMode {
@@ -49,13 +56,16 @@ pub(crate) struct CapturePosition {
 struct Capture {
     id: u64,
     mode: CaptureMode,
-    thread: ThreadId,
+    thread: u64,
     origin: StreamId,
     graph: Arc<Graph>,
     is_invalidated: bool,
+    has_blocking_stream: bool,
     /// For each stream that takes part, the nodes that its next operation will depend on.
     frontiers: HashMap<StreamId, Vec<NodeId>>,
 }
+
+const NOT_CAPTURING: Error = Error::IllegalState("the stream is not being captured");
 
 /// The captures under way in the process.
 #[derive(Default)]
@@ -71,7 +81,7 @@ impl Captures {
         let objects = |capture: &Capture| match (own_mode, capture.mode) {
             (CaptureMode::Relaxed, _) | (_, CaptureMode::Relaxed) => false,
             (CaptureMode::Global, CaptureMode::Global) => true,
-            _ => capture.thread == thread::current().id(),
+            _ => capture.thread == this_thread(),
         };
         self.forbid(objects, Error::CaptureUnsupported)
     }
@@ -84,6 +94,15 @@ impl Captures {
     /// Guards a call that waits for a whole device.
     pub fn forbid_device_wait(&self) -> Result<()> {
         self.forbid(|_| true, Error::CaptureUnsupported)
+    }
+
+    /// Whether the null stream would have to wait for a stream that is being captured.
+    pub fn block_null_stream(&self) -> bool {
+        self.active.lock().iter().any(|capture| capture.has_blocking_stream)
+    }
+
+    pub(crate) fn includes(&self, stream: StreamId) -> bool {
+        self.active.lock().iter().any(|capture| capture.includes(stream))
     }
 
     pub(crate) fn forbid_on(&self, stream: StreamId) -> Result<()> {
@@ -115,10 +134,11 @@ impl Captures {
         active.push(Capture {
             id: self.begun.fetch_add(1, Ordering::Relaxed) + 1,
             mode,
-            thread: thread::current().id(),
+            thread: this_thread(),
             origin: stream.id(),
             graph: Graph::new(),
             is_invalidated: false,
+            has_blocking_stream: stream.kind() == StreamKind::Blocking,
             frontiers: HashMap::from([(stream.id(), Vec::new())]),
         });
         Ok(())
@@ -127,11 +147,11 @@ impl Captures {
     pub(crate) fn end(&self, stream: StreamId) -> Result<Arc<Graph>> {
         let mut active = self.active.lock();
         let index = active.iter().position(|capture| capture.includes(stream));
-        let index = index.ok_or(Error::IllegalState("the stream is not being captured"))?;
+        let index = index.ok_or(NOT_CAPTURING)?;
         if active[index].origin != stream {
             return Err(Error::CaptureUnmatched);
         }
-        if active[index].mode != CaptureMode::Relaxed && active[index].thread != thread::current().id() {
+        if active[index].mode != CaptureMode::Relaxed && active[index].thread != this_thread() {
             return Err(Error::CaptureWrongThread);
         }
         let capture = active.remove(index);
@@ -175,10 +195,13 @@ impl Captures {
             capture.is_invalidated = true;
             return Err(Error::CaptureMerge);
         }
-        let frontier = capture.frontiers.entry(stream.id()).or_default();
-        frontier.extend(&position.nodes);
-        frontier.sort_unstable();
-        frontier.dedup();
+        capture.has_blocking_stream |= stream.kind() == StreamKind::Blocking;
+        capture.change_frontier(stream.id(), |frontier| frontier.extend(&position.nodes));
+        Ok(())
+    }
+
+    pub(crate) fn change_frontier(&self, stream: StreamId, change: impl FnOnce(&mut Vec<NodeId>)) -> Result<()> {
+        valid_capture_of(&mut self.active.lock(), stream)?.ok_or(NOT_CAPTURING)?.change_frontier(stream, change);
         Ok(())
     }
 
@@ -209,6 +232,13 @@ fn valid_capture_of(active: &mut [Capture], stream: StreamId) -> Result<Option<&
 impl Capture {
     fn includes(&self, stream: StreamId) -> bool {
         self.frontiers.contains_key(&stream)
+    }
+
+    fn change_frontier(&mut self, stream: StreamId, change: impl FnOnce(&mut Vec<NodeId>)) {
+        let frontier = self.frontiers.entry(stream).or_default();
+        change(frontier);
+        frontier.sort_unstable();
+        frontier.dedup();
     }
 
     /// Whether the origin stream comes after the last work of every stream that forked from it.

@@ -1,9 +1,11 @@
 //! One emulated GPU.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::error::require;
 use crate::timeline::Timeline;
 use crate::{Allocation, DeviceModel, MemPool, MemoryKind, Permissions, Result, Runtime, Stream, StreamKind};
 
@@ -25,11 +27,14 @@ pub struct DeviceSettings {
     pub flags: u32,
     /// Each thread's stack in kernels that recurse or call through pointers.
     pub stack_bytes: u32,
+    /// What is set aside for `malloc` in kernels.
+    pub heap_bytes: u64,
 }
 
 impl Default for DeviceSettings {
     fn default() -> Self {
-        Self { cache_config: CacheConfig::default(), flags: 0, stack_bytes: 1024 }
+        const SCHEDULE_SPIN: u32 = 1;
+        Self { cache_config: CacheConfig::default(), flags: SCHEDULE_SPIN, stack_bytes: 1024, heap_bytes: 8 << 20 }
     }
 }
 
@@ -41,7 +46,8 @@ pub struct Device {
     null_stream: OnceLock<Arc<Stream>>,
     default_pool: OnceLock<Arc<MemPool>>,
     chosen_pool: Mutex<Weak<MemPool>>,
-    pools: Mutex<Vec<Weak<MemPool>>>,
+    /// By address. Synchronisation visits only these, however many pools there are.
+    pools_with_free_blocks: Mutex<BTreeMap<usize, Weak<MemPool>>>,
     pub(crate) timeline: Mutex<Timeline>,
 }
 
@@ -55,7 +61,7 @@ impl Device {
             null_stream: OnceLock::new(),
             default_pool: OnceLock::new(),
             chosen_pool: Mutex::default(),
-            pools: Mutex::default(),
+            pools_with_free_blocks: Mutex::default(),
             timeline: Mutex::default(),
         }
     }
@@ -107,6 +113,23 @@ impl Device {
         *self.chosen_pool.lock() = Arc::downgrade(pool);
     }
 
+    /// Gives up a pool. It lives until its last allocation is freed.
+    pub fn retire_pool(&'static self, pool: &Arc<MemPool>) -> Result<()> {
+        require(!Arc::ptr_eq(pool, self.default_pool()), "the default pool cannot be destroyed")?;
+        pool.change_policy(|policy| policy.release_threshold = 0);
+        pool.trim_to(0);
+        let mut chosen = self.chosen_pool.lock();
+        if chosen.as_ptr() == Arc::as_ptr(pool) {
+            *chosen = Weak::new();
+        }
+        Ok(())
+    }
+
+    /// Decides whether this device's kernels may touch the memory of `peer`. Returns whether that changed anything.
+    pub fn set_peer_access(&self, peer: &Self, is_enabled: bool) -> bool {
+        self.runtime.memory().set_peer_access(self.ordinal, peer.ordinal, is_enabled)
+    }
+
     /// Waits for every stream, and reports the first fault that nobody has heard of.
     pub fn synchronize(&self) -> Result<()> {
         self.wait_until_idle();
@@ -116,9 +139,13 @@ impl Device {
 
     /// Waits for every stream, frees the program's memory on this device and restores the settings.
     pub fn reset(&self) {
-        self.wait_until_idle();
+        let _forgotten_fault = self.synchronize();
         self.runtime.recall_loans(self.ordinal);
-        self.live_pools().iter().for_each(|pool| pool.trim_to(0));
+        self.pools_with_free_blocks().iter().for_each(|pool| pool.trim_to(0));
+        self.default_pool.get().inspect(|pool| pool.reset());
+        for peer in self.runtime.devices() {
+            self.set_peer_access(peer, false);
+        }
         *self.chosen_pool.lock() = Weak::new();
         *self.settings() = DeviceSettings::default();
     }
@@ -129,18 +156,18 @@ impl Device {
         self.runtime.scheduler.wait_for_all(&pending);
     }
 
-    pub(crate) fn adopt_pool(&self, pool: &Arc<MemPool>) {
-        let mut pools = self.pools.lock();
-        pools.retain(|pool| pool.strong_count() > 0);
-        pools.push(Arc::downgrade(pool));
+    pub(crate) fn note_free_block(&self, pool: &Arc<MemPool>) {
+        self.pools_with_free_blocks.lock().insert(Arc::as_ptr(pool).addr(), Arc::downgrade(pool));
     }
 
-    pub(crate) fn live_pools(&self) -> Vec<Arc<MemPool>> {
-        self.pools.lock().iter().filter_map(Weak::upgrade).collect()
+    pub(crate) fn pools_with_free_blocks(&self) -> Vec<Arc<MemPool>> {
+        let mut pools = self.pools_with_free_blocks.lock();
+        pools.retain(|_, pool| pool.upgrade().is_some_and(|pool| pool.has_free_blocks()));
+        pools.values().filter_map(Weak::upgrade).collect()
     }
 
     /// Every synchronisation is the moment at which pools shrink to their release thresholds.
     pub(crate) fn release_pool_memory(&self) {
-        self.live_pools().iter().for_each(|pool| pool.trim_to(pool.policy().release_threshold));
+        self.pools_with_free_blocks().iter().for_each(|pool| pool.trim_to(pool.policy().release_threshold));
     }
 }

@@ -78,12 +78,11 @@ pub struct LaunchShape {
 impl LaunchShape {
     /// Checks the shape against the limits of a device.
     pub fn validate(&self, model: &DeviceModel) -> Result<()> {
-        let mut threads = self.grid.to_array().into_iter().zip(self.block.to_array());
         let problem = if self.grid.volume() == 0 || self.block.volume() == 0 {
             "the grid or the block is empty"
         } else if self.block.volume() > DeviceModel::MAX_THREADS_PER_BLOCK.into() {
             "a block has more than 1024 threads"
-        } else if threads.any(|(blocks, size)| blocks.checked_mul(size).is_none()) {
+        } else if self.overflows() {
             "a dimension of the grid has 2^32 threads or more"
         } else if self.dynamic_shared_bytes > model.shared_bytes_per_block {
             "a block asks for more shared memory than the device has"
@@ -91,6 +90,12 @@ impl LaunchShape {
             return Ok(());
         };
         Err(Error::InvalidConfiguration(problem))
+    }
+
+    /// Whether the threads along some dimension are too many for a 32-bit index.
+    pub fn overflows(&self) -> bool {
+        let mut dimensions = self.grid.to_array().into_iter().zip(self.block.to_array());
+        dimensions.any(|(blocks, size)| blocks.checked_mul(size).is_none())
     }
 }
 

@@ -3,6 +3,7 @@
 //! It knows a kernel only as the [`Kernel`] trait, and nothing of C or of machine code. Start reading at
 //! [`Stream::enqueue`]: an [`Operation`] becomes a task of the scheduler, which runs its blocks on every core.
 
+mod blocking;
 mod capture;
 mod device;
 mod error;
@@ -19,6 +20,7 @@ mod scheduler;
 mod stream;
 mod timeline;
 
+pub use blocking::CallForm;
 pub use capture::{CaptureInfo, CaptureMode, Captures};
 pub use device::{CacheConfig, Device, DeviceSettings};
 pub use error::{Error, Result};
@@ -27,6 +29,7 @@ pub use graph::{Graph, GraphExec, NodeId, UserObject};
 pub use kernel::{Dim3, Fault, FaultKind, Kernel, LaunchShape, ParkedBlock, Progress};
 pub use memory::{
     Access, Allocation, AllocationInfo, Extent, Fill, Memory, MemoryKind, PAGE, Permissions, Pitched, Transfer,
+    is_mapped,
 };
 pub use model::{DeviceModel, MODELS};
 pub use operation::{HostFunction, Operation};

@@ -1,3 +1,4 @@
+use std::any::Any;
 use std::sync::Arc;
 
 use crate::scheduler::Work;
@@ -14,6 +15,18 @@ pub enum Operation {
     Transfer(Arc<Transfer>),
     Fill(Arc<Fill>),
     Host(HostFunction),
+    /// Runs as the inner operation does. The note is the caller's own: a graph only hands it back.
+    Noted(Arc<Operation>, Arc<dyn Any + Send + Sync>),
+}
+
+impl Operation {
+    pub fn with_note(self, note: impl Any + Send + Sync) -> Self {
+        Self::Noted(Arc::new(self), Arc::new(note))
+    }
+
+    pub fn note<T: Any>(&self) -> Option<&T> {
+        if let Self::Noted(_, note) = self { note.downcast_ref() } else { None }
+    }
 }
 
 impl From<Operation> for Work {
@@ -24,6 +37,7 @@ impl From<Operation> for Work {
             Operation::Transfer(transfer) => Self::grid(transfer),
             Operation::Fill(fill) => Self::grid(fill),
             Operation::Host(function) => Self::Host(Box::new(move || function())),
+            Operation::Noted(operation, _) => Arc::unwrap_or_clone(operation).into(),
         }
     }
 }

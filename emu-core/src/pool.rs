@@ -22,6 +22,12 @@ pub struct PoolPolicy {
     pub release_threshold: u64,
 }
 
+impl Default for PoolPolicy {
+    fn default() -> Self {
+        Self { follow_event_dependencies: true, opportunistic: true, internal_dependencies: true, release_threshold: 0 }
+    }
+}
+
 /// Byte counts. Used memory is what the program holds; reserved memory adds the pool's free blocks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PoolUsage {
@@ -38,6 +44,7 @@ pub struct MemPool {
     heap: Mutex<Heap>,
 }
 
+#[derive(Default)]
 struct Heap {
     policy: PoolPolicy,
     usage: PoolUsage,
@@ -56,16 +63,7 @@ struct Block {
 
 impl MemPool {
     pub fn new(device: &'static Device, max_bytes: Option<u64>) -> Arc<Self> {
-        let policy = PoolPolicy {
-            follow_event_dependencies: true,
-            opportunistic: true,
-            internal_dependencies: true,
-            release_threshold: 0,
-        };
-        let heap = Heap { policy, usage: PoolUsage::default(), busy: HashMap::new(), free: BTreeMap::new() };
-        let pool = Arc::new(Self { device, max_bytes, heap: Mutex::new(heap) });
-        device.adopt_pool(&pool);
-        pool
+        Arc::new(Self { device, max_bytes, heap: Mutex::default() })
     }
 
     pub fn device(&self) -> &'static Device {
@@ -117,7 +115,18 @@ impl MemPool {
         self.heap.lock().trim_to(keep_bytes);
     }
 
-    pub(crate) fn take_back(&self, address: u64, freed_at: Option<Completion>) {
+    pub(crate) fn has_free_blocks(&self) -> bool {
+        !self.heap.lock().free.is_empty()
+    }
+
+    /// Restores the policy and the high marks.
+    pub(crate) fn reset(&self) {
+        self.change_policy(|policy| *policy = PoolPolicy::default());
+        self.reset_used_high();
+        self.reset_reserved_high();
+    }
+
+    pub(crate) fn take_back(self: &Arc<Self>, address: u64, freed_at: Option<Completion>) {
         let mut heap = self.heap.lock();
         if heap.free_bytes() > heap.usage.used {
             heap.trim_to(0);
@@ -127,6 +136,8 @@ impl MemPool {
         block.freed_at = freed_at;
         heap.usage.used -= block.allocation.size();
         heap.free.insert((block.allocation.size(), address), block);
+        drop(heap);
+        self.device.note_free_block(self);
     }
 
     /// Like AMD's runtime, this does not ask whether the awaited event was recorded after the free.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::event::Record;
 use crate::scheduler::{Completion, Submission, Work};
-use crate::{CaptureInfo, CaptureMode, Captures, Device, Error, Event, Graph, GraphExec, Operation, Result};
+use crate::{CaptureInfo, CaptureMode, Captures, Device, Error, Event, Graph, GraphExec, NodeId, Operation, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StreamKind {
@@ -94,15 +94,15 @@ impl Stream {
         match event.record() {
             Record::Never => Ok(()),
             Record::Captured(position) => self.captures().join(self, &position),
-            Record::Submitted(reached) if self.captures().describe(reached.stream()).is_some() => {
-                Err(Error::CaptureIsolation)
-            }
+            Record::Submitted(reached) if self.captures().includes(reached.stream()) => Err(Error::CaptureIsolation),
             Record::Submitted(reached) => {
                 self.submit(|tasks, mut after| {
                     after.push(reached.clone());
                     tasks.add(Work::Marker, &after)
                 });
-                self.device.live_pools().iter().for_each(|pool| pool.follow_dependency(reached.stream(), self.id));
+                for pool in self.device.pools_with_free_blocks() {
+                    pool.follow_dependency(reached.stream(), self.id);
+                }
                 Ok(())
             }
         }
@@ -140,6 +140,20 @@ impl Stream {
         self.captures().describe(self.id)
     }
 
+    pub fn is_capturing(&self) -> bool {
+        self.captures().includes(self.id)
+    }
+
+    /// Changes which nodes the next captured operation will depend on.
+    pub fn change_capture_dependencies(&self, change: impl FnOnce(&mut Vec<NodeId>)) -> Result<()> {
+        self.captures().change_frontier(self.id, change)
+    }
+
+    /// Fails, and invalidates the capture, if this stream is being captured. `what` names the thing that we lack.
+    pub fn refuse_capture(&self, what: &'static str) -> Result<()> {
+        self.captures().forbid_on(self.id).map_err(|_| Error::NotSupported(what))
+    }
+
     pub(crate) fn id(&self) -> StreamId {
         self.id
     }
@@ -147,10 +161,6 @@ impl Stream {
     /// A point in the stream, complete once the work before it is.
     pub(crate) fn mark(&self) -> Completion {
         self.submit(|tasks, after| tasks.add(Work::Marker, &after))
-    }
-
-    pub(crate) fn refuse_capture(&self, what: &'static str) -> Result<()> {
-        self.captures().forbid_on(self.id).map_err(|_| Error::NotSupported(what))
     }
 
     /// Appends the tasks that `add` makes. It is given their predecessors, and returns the last of them.

@@ -17,14 +17,17 @@ pub(crate) struct Timeline {
 
 impl Timeline {
     /// What must finish before `stream` counts as idle. The null stream answers for the blocking streams too.
-    pub fn pending(&self, stream: &Stream) -> Vec<Completion> {
+    pub fn pending(&mut self, stream: &Stream) -> Vec<Completion> {
+        if stream.kind() == StreamKind::Null {
+            self.ahead_of_null.retain(|id| self.tails.get(id).is_some_and(|tail| !tail.is_complete()));
+        }
         let others = (stream.kind() == StreamKind::Null).then_some(&self.ahead_of_null).into_iter().flatten();
         let tails = others.copied().chain([stream.id()]).filter_map(|id| self.tails.get(&id));
         tails.filter(|tail| !tail.is_complete()).cloned().collect()
     }
 
     /// What the next command of `stream` must wait for.
-    pub fn predecessors(&self, stream: &Stream) -> Vec<Completion> {
+    pub fn predecessors(&mut self, stream: &Stream) -> Vec<Completion> {
         let mut predecessors = self.pending(stream);
         if stream.kind() == StreamKind::Blocking {
             predecessors.extend(self.null_tail.iter().filter(|tail| !tail.is_complete()).cloned());

@@ -5,6 +5,7 @@ mod user_object;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use indexmap::IndexSet;
 use parking_lot::Mutex;
@@ -15,19 +16,25 @@ pub use self::user_object::UserObject;
 use crate::error::require;
 use crate::{Error, Operation, Result};
 
-/// Names a node within its graph. A clone gives its nodes the same ids.
+/// Names a node within its graph. Only the copies of that node in clones share the id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(u64);
+
+impl From<NodeId> for u64 {
+    fn from(id: NodeId) -> Self {
+        id.0
+    }
+}
 
 pub struct Graph {
     dag: Mutex<Dag>,
     claims: Claims,
+    is_clone: bool,
 }
 
 #[derive(Clone, Default)]
 struct Dag {
     nodes: BTreeMap<NodeId, Node>,
-    added: u64,
 }
 
 #[derive(Clone)]
@@ -41,12 +48,20 @@ const NO_SUCH_NODE: Error = Error::InvalidValue("the node is not in this graph")
 
 impl Graph {
     pub fn new() -> Arc<Self> {
-        Arc::new(Self { dag: Mutex::default(), claims: Claims::default() })
+        Arc::new(Self { dag: Mutex::default(), claims: Claims::default(), is_clone: false })
     }
 
     /// An independent graph with the same nodes and edges, and one reference to each user object.
     pub fn duplicate(&self) -> Arc<Self> {
-        Arc::new(Self { dag: Mutex::new(self.dag.lock().clone()), claims: self.claims.share() })
+        Arc::new(Self { dag: Mutex::new(self.dag.lock().clone()), claims: self.claims.share(), is_clone: true })
+    }
+
+    pub fn is_clone(&self) -> bool {
+        self.is_clone
+    }
+
+    pub fn contains(&self, id: NodeId) -> bool {
+        self.dag.lock().nodes.contains_key(&id)
     }
 
     /// Freezes the graph as it is now. It fails if the dependencies form a cycle.
@@ -55,12 +70,12 @@ impl Graph {
     }
 
     pub fn add_node(&self, operation: Operation, dependencies: &[NodeId]) -> Result<NodeId> {
+        static ADDED: AtomicU64 = AtomicU64::new(0);
         let mut dag = self.dag.lock();
         let distinct: IndexSet<_> = dependencies.iter().copied().collect();
         require(distinct.len() == dependencies.len(), "a dependency is listed twice")?;
         dependencies.iter().try_for_each(|&dependency| dag.node(dependency).map(drop))?;
-        let id = NodeId(dag.added);
-        dag.added += 1;
+        let id = NodeId(ADDED.fetch_add(1, Ordering::Relaxed));
         for &dependency in dependencies {
             dag.node(dependency)?.dependents.insert(id);
         }

@@ -58,7 +58,7 @@ impl Mapping {
 }
 
 /// Whether the process has mapped every page of `range`.
-pub(super) fn is_mapped(range: Range<u64>) -> bool {
+pub fn is_mapped(range: Range<u64>) -> bool {
     let start = range.start / PAGE * PAGE;
     // SAFETY: an asynchronous `msync` changes nothing; it only fails where there is a hole.
     unsafe { mm::msync(start as *mut c_void, (range.end - start) as usize, MsyncFlags::ASYNC) }.is_ok()

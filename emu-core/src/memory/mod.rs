@@ -5,13 +5,14 @@ mod mapping;
 mod permissions;
 mod transfer;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use parking_lot::RwLock;
 
 use self::arena::Arena;
 use self::mapping::Mapping;
+pub use self::mapping::is_mapped;
 pub use self::permissions::{Access, Permissions};
 pub use self::transfer::{Extent, Fill, Pitched, Transfer};
 use crate::error::require;
@@ -23,7 +24,7 @@ const HUGE_PAGE: u64 = 2 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MemoryKind {
-    /// Visible to its own device only, and counted against that device's size.
+    /// Visible to its own device and that device's peers, and counted against that device's size.
     Device,
     /// Host memory that every device sees.
     Pinned,
@@ -71,6 +72,8 @@ struct Ledger {
     arena: Arena,
     live: BTreeMap<u64, AllocationInfo>,
     allocated: u64,
+    /// Pairs of a device and another whose memory it sees.
+    peers: BTreeSet<(usize, usize)>,
     free_device_bytes: Vec<u64>,
     free_pinned_bytes: u64,
     free_managed_bytes: u64,
@@ -92,6 +95,7 @@ impl Memory {
                 arena,
                 live: BTreeMap::new(),
                 allocated: 0,
+                peers: BTreeSet::new(),
                 free_device_bytes,
                 free_pinned_bytes: host_bytes,
                 free_managed_bytes,
@@ -144,13 +148,26 @@ impl Memory {
         Ok(Allocation { memory: self, info })
     }
 
-    /// The ledger's lock keeps two changes to a table apart.
-    fn grant(&self, _: &mut Ledger, info: &AllocationInfo, pages: Range<u64>, access: Option<Access>) {
-        let viewers = match info.kind {
-            MemoryKind::Device => &self.permissions[info.device..=info.device],
-            MemoryKind::Pinned | MemoryKind::Managed => &self.permissions[..],
-        };
-        viewers.iter().for_each(|table| table.set(pages.clone(), access));
+    /// Shows or hides the device memory of `owner`, present and future. Returns whether that changed anything.
+    pub(crate) fn set_peer_access(&self, viewer: usize, owner: usize, is_enabled: bool) -> bool {
+        let mut ledger = self.ledger.write();
+        let pair = (viewer, owner);
+        let has_changed = if is_enabled { ledger.peers.insert(pair) } else { ledger.peers.remove(&pair) };
+        let is_affected = |info: &&AllocationInfo| info.kind == MemoryKind::Device && info.device == owner;
+        for info in ledger.live.values().take_while(|_| has_changed).filter(is_affected) {
+            self.permissions[viewer].set(info.pages(), is_enabled.then_some(Access::Write));
+        }
+        has_changed
+    }
+
+    /// The ledger's write lock keeps two changes to a table apart.
+    fn grant(&self, ledger: &mut Ledger, info: &AllocationInfo, pages: Range<u64>, access: Option<Access>) {
+        for (viewer, table) in self.permissions.iter().enumerate() {
+            if info.kind != MemoryKind::Device || viewer == info.device || ledger.peers.contains(&(viewer, info.device))
+            {
+                table.set(pages.clone(), access);
+            }
+        }
     }
 }
 

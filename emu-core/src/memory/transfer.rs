@@ -104,9 +104,13 @@ impl Transfer {
         Ok(Self { memory, destination, source, extent, destination_allocation, source_allocation, staging: Vec::new() })
     }
 
+    pub(crate) fn source_span(&self) -> u64 {
+        self.source.span(self.extent)
+    }
+
     /// Reads the source now, so that the caller may reuse it before the copy runs.
-    pub fn stage(&mut self) {
-        let span = self.source.span(self.extent) as usize;
+    pub(crate) fn stage(&mut self) {
+        let span = self.source_span() as usize;
         if span > 0 {
             // SAFETY: `new` found the span mapped, and its caller vouches for reading it.
             self.staging = unsafe { std::slice::from_raw_parts(self.source.at([0; 3]), span) }.to_vec();

@@ -137,7 +137,8 @@ impl Job {
     }
 }
 
-fn split_off_front(blocks: &mut Range<u64>, count: u64) -> Range<u64> {
+#[inline]
+pub(super) fn split_off_front(blocks: &mut Range<u64>, count: u64) -> Range<u64> {
     let front = blocks.start..blocks.end.min(blocks.start.saturating_add(count));
     blocks.start = front.end;
     front

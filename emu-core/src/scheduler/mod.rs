@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use self::job::{Claim, Outcome, Slice};
+use self::job::{Claim, Outcome, Slice, split_off_front};
 pub(crate) use self::tasks::{Completion, Work};
 use self::tasks::{TaskKey, Tasks};
 use crate::runtime::HOOKS;
@@ -258,6 +258,14 @@ impl Batch {
     /// Tells this run of the kernel from every other. No block is started twice under one id.
     pub fn launch_id(&self) -> u64 {
         self.launch
+    }
+
+    /// Takes up to `count` blocks at once, for a kernel that runs neighbours as one loop.
+    #[inline]
+    pub fn next_blocks(&mut self, count: u64) -> Range<u64> {
+        let blocks = split_off_front(&mut self.blocks, count);
+        self.taken += blocks.end - blocks.start;
+        blocks
     }
 
     /// Lets other work have this thread's core while the current block waits in `wait`. Blocks that cannot be parked
