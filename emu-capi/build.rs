@@ -1,0 +1,21 @@
+//! Links the library so that the loader takes it for AMD's.
+
+use std::{env, fs, path::PathBuf};
+
+/// A program does not start unless the library defines each version node that it was linked against. The nodes stay
+/// empty: an unversioned symbol satisfies a reference to any of them.
+const VERSION_NODES: &str =
+    "4.2 4.3 4.4 4.5 5.0 5.1 5.2 5.3 5.5 5.6 6.0 6.1 6.2 6.3 6.4 6.5 7.1 7.2 7.14 7.15 7.16 7.17 7.18";
+
+fn main() {
+    let script = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("versions.map");
+    let nodes: String = VERSION_NODES.split(' ').map(|node| format!("hip_{node} {{}};\n")).collect();
+    fs::write(&script, nodes).expect("a writable target folder");
+
+    // Rust's linker, lld, accepts this version script beside rustc's own. GNU ld would not.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,--version-script={}", script.display());
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,libamdhip64.so.6");
+    // Worker threads outlive any `dlclose`.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    println!("cargo::rerun-if-changed=build.rs");
+}

@@ -1,0 +1,57 @@
+//! Flags, and pointers with a meaning of their own.
+
+use crate::boundary::pointer::Address;
+
+c_constants! {
+    u32 {
+        hipDeviceScheduleMask = 0x7,
+        hipDeviceMapHost = 0x8,
+        hipDeviceLmemResizeToMax = 0x10,
+
+        hipDeviceMallocDefault = 0,
+        hipDeviceMallocFinegrained = 1,
+        hipMallocSignalMemory = 2,
+        hipDeviceMallocUncached = 3,
+        hipDeviceMallocContiguous = 4,
+
+        hipHostMallocPortable = 0x1,
+        hipHostMallocMapped = 0x2,
+        hipHostMallocWriteCombined = 0x4,
+        hipHostMallocCoherent = 0x4000_0000,
+        hipHostMallocNonCoherent = 0x8000_0000,
+
+        hipMemAttachGlobal = 1,
+        hipMemAttachHost = 2,
+
+        hipStreamDefault = 0,
+        hipStreamNonBlocking = 1,
+        hipStreamAddCaptureDependencies = 0,
+        hipStreamSetCaptureDependencies = 1,
+
+        hipEventBlockingSync = 0x1,
+        hipEventDisableTiming = 0x2,
+        hipEventInterprocess = 0x4,
+        hipEventDisableSystemFence = 0x2000_0000,
+        hipEventReleaseToDevice = 0x4000_0000,
+        hipEventReleaseToSystem = 0x8000_0000,
+
+        hipOccupancyDisableCachingOverride = 1,
+
+        hipUserObjectNoDestructorSync = 1,
+        hipGraphUserObjectMove = 1,
+    }
+
+    u64 {
+        hipGraphInstantiateFlagAutoFreeOnLaunch = 1,
+        hipGraphInstantiateFlagUseNodePriority = 8,
+    }
+
+    Address {
+        hipStreamLegacy = 1,
+        hipStreamPerThread = 2,
+
+        HIP_LAUNCH_PARAM_BUFFER_POINTER = 1,
+        HIP_LAUNCH_PARAM_BUFFER_SIZE = 2,
+        HIP_LAUNCH_PARAM_END = 3,
+    }
+}

@@ -1,0 +1,45 @@
+//! The structs and constants of AMD's headers, under their C names. A test holds each of them against the headers.
+
+#![allow(non_camel_case_types, non_snake_case)]
+
+#[macro_use]
+mod declare;
+
+mod attributes;
+mod constants;
+mod enums;
+mod properties;
+mod status;
+mod structs;
+
+pub use attributes::*;
+pub use constants::*;
+pub use enums::*;
+pub use properties::*;
+pub use status::*;
+pub use structs::*;
+
+#[cfg(test)]
+mod tests {
+    use super::{attributes, constants, enums, properties, status, structs};
+
+    /// The conditional makes the compiler take even a cast pointer as a constant.
+    const PRELUDE: &str = "
+        #include <hip/hip_runtime_api.h>
+        #include <hip/hip_deprecated.h>
+        #define FOLDED(fact) (__builtin_constant_p(size_t(fact)) ? size_t(fact) : size_t(fact))
+        int main() {}
+    ";
+
+    #[test]
+    fn declarations_agree_with_the_headers() {
+        let files =
+            [attributes::facts, constants::facts, enums::facts, properties::facts, status::facts, structs::facts];
+        let mut source = String::from(PRELUDE);
+        for (fact, ours) in files.iter().flat_map(|facts| facts()) {
+            source += &format!("static_assert(FOLDED({fact}) == {ours}u);\n");
+        }
+        // This fails with the compiler's message, which gives both values.
+        emu_testkit::Hip::text(source).flag("--cuda-host-only").program();
+    }
+}

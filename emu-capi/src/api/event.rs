@@ -1,0 +1,48 @@
+//! Events.
+
+use emu_core::Event;
+
+use crate::prelude::*;
+
+#[hip_api]
+fn hipEventCreate(event: Out<Handle<Event>>) -> Result<()> {
+    hipEventCreateWithFlags(event, 0)
+}
+
+#[hip_api]
+fn hipEventCreateWithFlags(event: Out<Handle<Event>>, flags: u32) -> Result<()> {
+    const SCOPES: u32 = hipEventDisableSystemFence | hipEventReleaseToDevice | hipEventReleaseToSystem;
+    const KNOWN: u32 = SCOPES | hipEventBlockingSync | hipEventDisableTiming | hipEventInterprocess;
+    let is_timed = flags & hipEventDisableTiming == 0;
+    require(flags & !KNOWN == 0, "a flag is unknown")?;
+    require((flags & SCOPES).count_ones() <= 1, "the release scopes exclude one another")?;
+    require(flags & hipEventInterprocess == 0 || !is_timed, "an interprocess event cannot be timed")?;
+    event.set_with(|| Ok(Handle::of(Event::new(current_device(), is_timed))))
+}
+
+#[hip_api]
+fn hipEventDestroy(event: Handle<Event>) -> Result<()> {
+    event.check()?;
+    event.destroy().or_status(hipErrorContextIsDestroyed).map(drop)
+}
+
+#[hip_api(per_thread_twin)]
+fn hipEventRecord(event: Handle<Event>, stream: StreamHandle) -> Result<()> {
+    let event = event.get()?;
+    Ok(stream.get()?.record(&event)?)
+}
+
+#[hip_api]
+fn hipEventSynchronize(event: Handle<Event>) -> Result<()> {
+    Ok(event.get()?.synchronize()?)
+}
+
+#[hip_api]
+fn hipEventQuery(event: Handle<Event>) -> Result<()> {
+    Ok(event.get()?.query()?)
+}
+
+#[hip_api]
+fn hipEventElapsedTime(milliseconds: Out<f32>, start: Handle<Event>, stop: Handle<Event>) -> Result<()> {
+    milliseconds.set_with(|| Ok(stop.get()?.milliseconds_since(&*start.get()?)? as f32))
+}

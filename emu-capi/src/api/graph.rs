@@ -1,0 +1,95 @@
+//! Whole graphs: creating, cloning, instantiating and launching them.
+
+use emu_core::{Graph, GraphExec, NodeId};
+
+use crate::boundary::handle::{Identity, object};
+use crate::prelude::*;
+
+/// What a `hipGraphNode_t` stands for. A node gets its handle when C first sees it.
+pub struct Node {
+    pub graph: Handle<Graph>,
+    pub id: NodeId,
+}
+
+object!(Node, "node", null: hipErrorInvalidValue, stale: hipErrorInvalidValue,
+    fn identity(&self) -> Identity {
+        ((*self.graph).0, self.id.into())
+    }
+);
+
+impl Handle<Graph> {
+    pub fn node(self, id: NodeId) -> Handle<Node> {
+        Handle::of(Arc::new(Node { graph: self, id }))
+    }
+
+    /// Looks up an array of this graph's nodes.
+    pub fn node_ids(self, nodes: In<Handle<Node>>, count: usize) -> Result<Vec<NodeId>> {
+        let id_of = |index| {
+            let node = nodes.at(index)?.get()?;
+            require(*node.graph == *self, "the node belongs to another graph").and(Ok(node.id))
+        };
+        (0..count).map(id_of).collect()
+    }
+}
+
+#[hip_api]
+fn hipGraphCreate(graph: Out<Handle<Graph>>, flags: u32) -> Result<()> {
+    require(flags == 0, "the flags must be 0")?;
+    graph.set_with(|| Ok(Handle::of(Graph::new())))
+}
+
+#[hip_api]
+pub fn hipGraphDestroy(graph: Handle<Graph>) -> Result<()> {
+    graph.check()?;
+    let nodes = graph.destroy().or_status(hipErrorIllegalState)?.nodes();
+    nodes.into_iter().filter_map(|id| Handle::find(&Node { graph, id })).try_for_each(|node| node.destroy().map(drop))
+}
+
+#[hip_api]
+fn hipGraphClone(clone: Out<Handle<Graph>>, original: Handle<Graph>) -> Result<()> {
+    clone.set_with(|| Ok(Handle::of(original.get()?.duplicate())))
+}
+
+#[hip_api]
+fn hipGraphNodeFindInClone(node: Out<Handle<Node>>, original: Handle<Node>, clone: Handle<Graph>) -> Result<()> {
+    let (id, graph) = (original.get()?.id, clone.get()?);
+    require(graph.is_clone() && graph.contains(id), "the graph is no clone with a copy of this node")?;
+    node.set_with(|| Ok(clone.node(id)))
+}
+
+/// Like AMD's runtime, this leaves the last three arguments alone.
+#[hip_api]
+fn hipGraphInstantiate(
+    executable: Out<Handle<GraphExec>>,
+    graph: Handle<Graph>,
+    _failed_node: Address,
+    _log: Address,
+    _log_bytes: usize,
+) -> Result<()> {
+    hipGraphInstantiateWithFlags(executable, graph, 0)
+}
+
+#[hip_api]
+fn hipGraphInstantiateWithFlags(executable: Out<Handle<GraphExec>>, graph: Handle<Graph>, flags: u64) -> Result<()> {
+    let is_known =
+        matches!(flags, 0 | hipGraphInstantiateFlagAutoFreeOnLaunch | hipGraphInstantiateFlagUseNodePriority);
+    require(is_known, "the flags are unknown")?;
+    executable.set_with(|| Ok(Handle::of(graph.get()?.instantiate()?)))
+}
+
+#[hip_api]
+fn hipGraphExecDestroy(executable: Handle<GraphExec>) -> Result<()> {
+    executable.destroy().map(drop)
+}
+
+#[hip_api(per_thread_twin)]
+fn hipGraphLaunch(executable: Handle<GraphExec>, stream: StreamHandle) -> Result<()> {
+    let executable = executable.get()?;
+    Ok(stream.get()?.launch(&executable)?)
+}
+
+/// Instantiation has already done all that can be done ahead, as in AMD's runtime.
+#[hip_api]
+fn hipGraphUpload(executable: Handle<GraphExec>, stream: StreamHandle) -> Result<()> {
+    executable.check().and(stream.get()).and(executable.get()).map(drop)
+}

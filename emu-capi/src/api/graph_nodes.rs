@@ -1,0 +1,181 @@
+//! Adding and removing nodes, and reading and replacing what they do.
+
+use std::borrow::Borrow;
+
+use emu_core::{Graph, Operation};
+
+use super::copy::Memcpy;
+use super::fill::Memset;
+use super::graph::Node;
+use super::launch::kernel_operation;
+use crate::code::KernelNode;
+use crate::prelude::*;
+
+/// The note on a node's operation: how C described it.
+pub enum NodeParams {
+    Kernel(KernelNode),
+    Memcpy(hipMemcpy3DParms),
+    Memset(hipMemsetParams),
+    Host(hipHostNodeParams),
+}
+
+/// Declares the three calls of a type of node, given how its parameters become an operation.
+macro_rules! node_type {
+    ($variant:ident($params:ty), $add:ident, $get:ident, $set:ident, $operation:expr) => {
+        #[hip_api]
+        fn $add(
+            node: Out<Handle<Node>>,
+            graph: Handle<Graph>,
+            dependencies: In<Handle<Node>>,
+            count: usize,
+            params: In<$params>,
+        ) -> Result<()> {
+            add(node, graph, dependencies, count, || params.get().and_then($operation))
+        }
+
+        #[hip_api]
+        fn $get(node: Handle<Node>, params: Out<$params>) -> Result<()> {
+            match operation_of(node)?.note() {
+                Some(NodeParams::$variant(stored)) => params.set(*stored.borrow()),
+                _ => Err(invalid(OTHER_TYPE)),
+            }
+        }
+
+        #[hip_api]
+        fn $set(node: Handle<Node>, params: In<$params>) -> Result<()> {
+            replace(node, || params.get().and_then($operation))
+        }
+    };
+}
+
+const OTHER_TYPE: &str = "the node is of another type";
+
+node_type!(
+    Kernel(hipKernelNodeParams),
+    hipGraphAddKernelNode,
+    hipGraphKernelNodeGetParams,
+    hipGraphKernelNodeSetParams,
+    kernel_operation
+);
+node_type!(
+    Memcpy(hipMemcpy3DParms),
+    hipGraphAddMemcpyNode,
+    hipGraphMemcpyNodeGetParams,
+    hipGraphMemcpyNodeSetParams,
+    |params| Memcpy::boxed(params)?.operation()
+);
+node_type!(
+    Memset(hipMemsetParams),
+    hipGraphAddMemsetNode,
+    hipGraphMemsetNodeGetParams,
+    hipGraphMemsetNodeSetParams,
+    |params| Memset::flat(params).operation()
+);
+node_type!(
+    Host(hipHostNodeParams),
+    hipGraphAddHostNode,
+    hipGraphHostNodeGetParams,
+    hipGraphHostNodeSetParams,
+    host_operation
+);
+
+#[hip_api]
+fn hipGraphAddEmptyNode(
+    node: Out<Handle<Node>>,
+    graph: Handle<Graph>,
+    dependencies: In<Handle<Node>>,
+    count: usize,
+) -> Result<()> {
+    add(node, graph, dependencies, count, || Ok(Operation::Empty))
+}
+
+#[hip_api]
+fn hipGraphAddMemcpyNode1D(
+    node: Out<Handle<Node>>,
+    graph: Handle<Graph>,
+    dependencies: In<Handle<Node>>,
+    count: usize,
+    to: Address,
+    from: Address,
+    bytes: u64,
+    kind: hipMemcpyKind,
+) -> Result<()> {
+    add(node, graph, dependencies, count, || linear_copy(to, from, bytes, kind))
+}
+
+#[hip_api]
+fn hipGraphMemcpyNodeSetParams1D(
+    node: Handle<Node>,
+    to: Address,
+    from: Address,
+    bytes: u64,
+    kind: hipMemcpyKind,
+) -> Result<()> {
+    require(to != from, "the copy's ends are the same")?;
+    replace(node, || linear_copy(to, from, bytes, kind))
+}
+
+#[hip_api]
+fn hipGraphNodeGetType(node: Handle<Node>, kind: Out<hipGraphNodeType>) -> Result<()> {
+    kind.set(type_of(&operation_of(node)?))
+}
+
+#[hip_api]
+fn hipGraphDestroyNode(node: Handle<Node>) -> Result<()> {
+    let Node { graph, id } = *node.destroy()?;
+    Ok(graph.get()?.remove_node(id)?)
+}
+
+pub fn host_operation(params: hipHostNodeParams) -> Result<Operation> {
+    let function = params.function.ok_or(invalid("the function is null"))?;
+    Ok(Operation::Host(Arc::new(move || function(params.userData))).with_note(NodeParams::Host(params)))
+}
+
+/// Unlike `hipMemcpy`, a node must be told the true direction of a copy to or from pageable memory.
+fn linear_copy(to: Address, from: Address, bytes: u64, kind: hipMemcpyKind) -> Result<Operation> {
+    require(bytes > 0, "a memcpy node cannot be empty")?;
+    let operation = Memcpy::linear(to, from, bytes, kind).operation()?;
+    let true_kind = match [from, to].map(|end| runtime().memory().find(end.0)) {
+        [None, Some(_)] => hipMemcpyHostToDevice,
+        [Some(_), None] => hipMemcpyDeviceToHost,
+        _ => kind,
+    };
+    require(kind == true_kind || kind == hipMemcpyDefault, "the direction does not match the addresses")?;
+    Ok(operation)
+}
+
+fn add(
+    node: Out<Handle<Node>>,
+    graph: Handle<Graph>,
+    dependencies: In<Handle<Node>>,
+    count: usize,
+    operation: impl FnOnce() -> Result<Operation>,
+) -> Result<()> {
+    node.set_with(|| {
+        let (target, dependencies) = (graph.get()?, graph.node_ids(dependencies, count)?);
+        Ok(graph.node(target.add_node(operation()?, &dependencies)?))
+    })
+}
+
+fn replace(node: Handle<Node>, operation: impl FnOnce() -> Result<Operation>) -> Result<()> {
+    let (old, new) = (operation_of(node)?, operation()?);
+    require(type_of(&old) == type_of(&new), OTHER_TYPE)?;
+    let Node { graph, id } = *node.get()?;
+    Ok(graph.get()?.set_operation(id, new)?)
+}
+
+fn operation_of(node: Handle<Node>) -> Result<Operation> {
+    let Node { graph, id } = *node.get()?;
+    Ok(graph.get()?.operation(id)?)
+}
+
+fn type_of(operation: &Operation) -> hipGraphNodeType {
+    match operation {
+        Operation::Empty => hipGraphNodeTypeEmpty,
+        Operation::Kernel(_) => hipGraphNodeTypeKernel,
+        Operation::Transfer(_) => hipGraphNodeTypeMemcpy,
+        Operation::Fill(_) => hipGraphNodeTypeMemset,
+        Operation::Host(_) => hipGraphNodeTypeHost,
+        Operation::Noted(operation, _) => type_of(operation),
+    }
+}

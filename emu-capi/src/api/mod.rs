@@ -1,0 +1,28 @@
+//! The entry points, one file per family. A call that is in none of them is not exported, and the loader names it.
+
+mod allocation;
+mod attribute;
+mod capture;
+mod copy;
+mod device;
+mod error;
+mod event;
+mod fill;
+mod function;
+mod graph;
+mod graph_edges;
+mod graph_nodes;
+mod launch;
+mod module;
+mod occupancy;
+mod peer;
+mod pointer;
+mod pool;
+mod properties;
+mod registration;
+mod settings;
+mod stream;
+mod symbol;
+mod user_object;
+
+pub use self::graph_nodes::NodeParams;

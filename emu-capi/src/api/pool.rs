@@ -1,0 +1,121 @@
+//! Stream-ordered allocation, and the pools behind it.
+
+use emu_core::MemPool;
+
+use crate::prelude::*;
+
+#[hip_api]
+fn hipMallocAsync(address: Out<Address>, bytes: u64, stream: StreamHandle) -> Result<()> {
+    allocate(address, bytes, None, stream)
+}
+
+#[hip_api]
+fn hipMallocFromPoolAsync(
+    address: Out<Address>,
+    bytes: u64,
+    pool: Handle<MemPool>,
+    stream: StreamHandle,
+) -> Result<()> {
+    allocate(address, bytes, Some(pool.get()?), stream)
+}
+
+fn allocate(address: Out<Address>, bytes: u64, pool: Option<Arc<MemPool>>, stream: StreamHandle) -> Result<()> {
+    address.check()?;
+    let stream = stream.get().or_status(hipErrorInvalidHandle)?;
+    address.set(Address::NULL)?;
+    if bytes == 0 {
+        return Ok(());
+    }
+    let pool = pool.unwrap_or_else(|| stream.device().current_pool());
+    address.set(Address(pool.allocate(bytes, &stream)?))
+}
+
+#[hip_api]
+fn hipFreeAsync(address: Address, stream: StreamHandle) -> Result<()> {
+    if address.is_null() {
+        return require(RELEASE.accepts_async_free_of_null, "the address is null");
+    }
+    let stream = stream.get().or_status(hipErrorInvalidHandle)?;
+    Ok(runtime().free_async(address.0, &stream)?)
+}
+
+#[hip_api]
+fn hipMemPoolCreate(pool: Out<Handle<MemPool>>, properties: In<hipMemPoolProps>) -> Result<()> {
+    let properties = properties.get()?;
+    require(properties.allocType == hipMemAllocationTypePinned, "a pool's memory must be pinned")?;
+    require(properties.location.kind == hipMemLocationTypeDevice, "a pool must be on a device")?;
+    let device = properties.location.id.get().or_status(hipErrorInvalidValue)?;
+    let max_bytes = (properties.maxSize > 0).then_some(properties.maxSize);
+    pool.set_with(|| Ok(Handle::of(MemPool::new(device, max_bytes))))
+}
+
+#[hip_api]
+fn hipMemPoolDestroy(pool: Handle<MemPool>) -> Result<()> {
+    let doomed = pool.get()?;
+    doomed.device().retire_pool(&doomed)?;
+    pool.destroy().map(drop)
+}
+
+#[hip_api]
+fn hipDeviceGetDefaultMemPool(pool: Out<Handle<MemPool>>, device: Ordinal) -> Result<()> {
+    pool.set_with(|| Ok(Handle::of(device.get()?.default_pool().clone())))
+}
+
+#[hip_api]
+fn hipDeviceGetMemPool(pool: Out<Handle<MemPool>>, device: Ordinal) -> Result<()> {
+    pool.set_with(|| Ok(Handle::of(device.get().or_status(hipErrorInvalidValue)?.current_pool())))
+}
+
+#[hip_api]
+fn hipDeviceSetMemPool(device: Ordinal, pool: Handle<MemPool>) -> Result<()> {
+    let (device, pool) = (device.get().or_status(hipErrorInvalidValue)?, pool.get()?);
+    require(std::ptr::eq(pool.device(), device), "the pool is on another device").or_status(hipErrorInvalidDevice)?;
+    device.set_current_pool(&pool);
+    Ok(())
+}
+
+#[hip_api]
+fn hipMemPoolTrimTo(pool: Handle<MemPool>, keep_bytes: u64) -> Result<()> {
+    pool.get()?.trim_to(keep_bytes);
+    Ok(())
+}
+
+/// The three reuse rules are 32-bit values, and the rest 64-bit.
+#[hip_api]
+fn hipMemPoolGetAttribute(pool: Handle<MemPool>, attribute: hipMemPoolAttr, value: Untyped) -> Result<()> {
+    let pool = pool.get()?;
+    let (policy, usage) = (pool.policy(), pool.usage());
+    match attribute {
+        hipMemPoolReuseFollowEventDependencies => value.set(i32::from(policy.follow_event_dependencies)),
+        hipMemPoolReuseAllowOpportunistic => value.set(i32::from(policy.opportunistic)),
+        hipMemPoolReuseAllowInternalDependencies => value.set(i32::from(policy.internal_dependencies)),
+        hipMemPoolAttrReleaseThreshold => value.set(policy.release_threshold),
+        hipMemPoolAttrReservedMemCurrent => value.set(usage.reserved),
+        hipMemPoolAttrReservedMemHigh => value.set(usage.reserved_high),
+        hipMemPoolAttrUsedMemCurrent => value.set(usage.used),
+        hipMemPoolAttrUsedMemHigh => value.set(usage.used_high),
+        _ => Err(invalid("the attribute is unknown")),
+    }
+}
+
+#[hip_api]
+fn hipMemPoolSetAttribute(pool: Handle<MemPool>, attribute: hipMemPoolAttr, value: Untyped) -> Result<()> {
+    let pool = pool.get()?;
+    let is_on = || value.get::<i32>().map(|value| value != 0);
+    let require_zero = || require(value.get::<u64>()? == 0, "a high mark can only be set to 0");
+    match attribute {
+        hipMemPoolReuseFollowEventDependencies => {
+            is_on().map(|on| pool.change_policy(|policy| policy.follow_event_dependencies = on))
+        }
+        hipMemPoolReuseAllowOpportunistic => is_on().map(|on| pool.change_policy(|policy| policy.opportunistic = on)),
+        hipMemPoolReuseAllowInternalDependencies => {
+            is_on().map(|on| pool.change_policy(|policy| policy.internal_dependencies = on))
+        }
+        hipMemPoolAttrReleaseThreshold => {
+            value.get().map(|bytes| pool.change_policy(|policy| policy.release_threshold = bytes))
+        }
+        hipMemPoolAttrReservedMemHigh => require_zero().map(|()| pool.reset_reserved_high()),
+        hipMemPoolAttrUsedMemHigh => require_zero().map(|()| pool.reset_used_high()),
+        _ => Err(invalid("the attribute is unknown, or can only be read")),
+    }
+}

@@ -1,0 +1,73 @@
+//! What the compiler's own constructors and destructors call. Only a managed variable starts the runtime, and nothing
+//! here starts a thread: programs fork before their first HIP call.
+
+use std::sync::Once;
+
+use crate::code::registry::FatBinary;
+use crate::prelude::*;
+use crate::process::{or_exit, started_runtime};
+
+/// The start of the compiler's wrapper around a bundle.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Wrapper {
+    magic: [u8; 4],
+    version: u32,
+    image: Address,
+}
+
+#[hip_api]
+fn __hipRegisterFatBinary(wrapper: In<Wrapper>) -> Handle<FatBinary> {
+    match wrapper.get() {
+        Ok(Wrapper { magic: [b'F', b'P', b'I', b'H'], version: 1, image }) => Handle::of(FatBinary::new(image)),
+        _ => {
+            crate::boundary::log::print(
+                "device code in a wrapper other than HIPF is not supported: its kernels will not launch",
+            );
+            Handle::default()
+        }
+    }
+}
+
+/// The compiler passes six more arguments, which are always null.
+#[hip_api]
+fn __hipRegisterFunction(binary: Handle<FatBinary>, host_address: Address, _stub_name: Address, name: Text) {
+    if let (Ok(binary), Ok(name)) = (binary.get(), name.get()) {
+        binary.add_function(host_address, &name);
+    }
+}
+
+/// The compiler passes five more arguments, which the code object repeats.
+#[hip_api]
+fn __hipRegisterVar(binary: Handle<FatBinary>, host_address: Address, name: Text) {
+    if let (Ok(binary), Ok(name)) = (binary.get(), name.get()) {
+        binary.add_variable(host_address, &name);
+    }
+}
+
+/// Host code reaches the variable through `pointer` without any further call, so there is no other way to fail.
+#[hip_api]
+fn __hipRegisterManagedVar(
+    binary: Handle<FatBinary>,
+    pointer: Out<Address>,
+    initial_value: Address,
+    name: Text,
+    bytes: u64,
+    alignment: u32,
+) {
+    let added =
+        pointer.set_with(|| binary.get()?.program.add_managed(&name.get()?, initial_value, bytes, alignment.into()));
+    or_exit(added.map_err(|error| format!("cannot create the managed variable {name:?}: {}", error.reason)));
+}
+
+/// The first of these is usually the start of the process's exit, which must not cut work short or lose its faults.
+#[hip_api]
+fn __hipUnregisterFatBinary(binary: Handle<FatBinary>) {
+    static FIRST: Once = Once::new();
+    if let Some(runtime) = started_runtime() {
+        FIRST.call_once(|| runtime.devices().iter().for_each(emu_core::Device::wait_until_idle));
+    }
+    if let Ok(binary) = binary.destroy() {
+        binary.withdraw();
+    }
+}

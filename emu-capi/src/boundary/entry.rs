@@ -1,0 +1,62 @@
+//! What happens around every call: its span, its panic guard, its line in the log and the thread's last error.
+
+use std::fmt::Debug;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use emu_core::Fault;
+
+use super::error::Result;
+use super::log::{self, Output};
+use crate::abi::*;
+use crate::process::options;
+use crate::release::RELEASE;
+use crate::thread::LAST_ERROR;
+
+/// One call from C, as `#[hip_api]` describes it.
+pub struct Call<'a> {
+    pub name: &'static str,
+    pub span: tracing::Span,
+    pub inputs: &'a dyn Fn() -> String,
+    pub outputs: &'a [(&'static str, &'a dyn Output)],
+}
+
+impl Call<'_> {
+    /// Runs a call that returns a `hipError_t`.
+    pub fn for_status(self, body: impl FnOnce() -> Result<()>) -> Status {
+        let outcome = self.run(body, |outcome| log::describe_status(outcome, self.outputs));
+        let status = outcome.map_or_else(|error| error.status, |()| hipSuccess);
+        LAST_ERROR.set((RELEASE.last_error)(LAST_ERROR.get(), status));
+        status
+    }
+
+    /// Runs a call that returns something else, and leaves the last error alone.
+    pub fn for_value<T: Debug + Default>(self, body: impl FnOnce() -> T) -> T {
+        self.run(|| Ok(body()), log::describe_value).unwrap_or_default()
+    }
+
+    fn run<T>(&self, body: impl FnOnce() -> Result<T>, describe: impl FnOnce(&Result<T>) -> String) -> Result<T> {
+        let _entered = self.span.enter();
+        // Taken first, since the call may change what its arguments point to.
+        let inputs = options().log.then(self.inputs);
+        let outcome = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
+            let bug = Fault::from_panic("a bug in hipemu".into(), &*panic);
+            Err(hipErrorUnknown.because(bug.to_string()).announced())
+        });
+        if let Some(inputs) = inputs {
+            log::print(format_args!("{}({inputs}){}", self.name, describe(&outcome)));
+        }
+        outcome.inspect_err(|error| log::announce(self.name, error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_an_error() {
+        let call = Call { name: "hipTest", span: tracing::Span::none(), inputs: &String::new, outputs: &[] };
+        assert_eq!(call.for_status(|| panic!("on purpose")), hipErrorUnknown);
+        assert_eq!(LAST_ERROR.get(), hipErrorUnknown);
+    }
+}

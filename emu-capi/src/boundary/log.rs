@@ -1,0 +1,48 @@
+//! Everything that the library prints.
+
+use std::collections::BTreeSet;
+use std::fmt::{Debug, Display};
+use std::io::Write;
+
+use parking_lot::Mutex;
+
+use super::error::{Error, Result};
+
+/// A pointer through which a call returns a value.
+pub trait Output {
+    /// What it points to, unless it is null.
+    fn describe(&self) -> Option<String>;
+}
+
+/// Writes a line to standard error in one piece, so that threads do not mix theirs.
+pub fn print(message: impl Display) {
+    let _ = std::io::stderr().write_all(format!("hipemu: {message}\n").as_bytes());
+}
+
+/// Prints an error that asks for it, the first time that it happens.
+pub fn announce(call: &str, error: &Error) {
+    static PRINTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if error.is_announced {
+        let message = format!("{call}: {}", error.reason);
+        if PRINTED.lock().insert(message.clone()) {
+            print(message);
+        }
+    }
+}
+
+/// The end of a log line, after the arguments.
+pub fn describe_status(outcome: &Result<()>, outputs: &[(&str, &dyn Output)]) -> String {
+    if outcome.is_err() {
+        return describe_value(outcome);
+    }
+    let written = outputs.iter().filter_map(|(name, output)| Some(format!(", *{name}={}", output.describe()?)));
+    format!(" = hipSuccess{}", written.collect::<String>())
+}
+
+pub fn describe_value<T: Debug>(outcome: &Result<T>) -> String {
+    match outcome {
+        Ok(_) if size_of::<T>() == 0 => String::new(),
+        Ok(value) => format!(" = {value:?}"),
+        Err(error) => format!(" = {:?}: {}", error.status, error.reason.replace('\n', " ")),
+    }
+}

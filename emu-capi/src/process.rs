@@ -1,0 +1,50 @@
+//! Starting the runtime inside someone else's process, and what a fault does to that process.
+
+use std::sync::{LazyLock, OnceLock};
+
+use emu_core::{Fault, FaultKind, Hooks, Options, Runtime};
+
+use crate::boundary::{foreign, log};
+use crate::code::{registry, stand_ins};
+use crate::release::RELEASE;
+
+/// The exit status after a mistake in the options, as for a mistake on the command line.
+const STARTUP_FAILURE: i32 = 2;
+
+static RUNTIME: OnceLock<&Runtime> = OnceLock::new();
+
+/// Read at the first call, which is usually a registration ahead of `main`.
+pub fn options() -> &'static Options {
+    static OPTIONS: LazyLock<Options> = LazyLock::new(|| {
+        Runtime::install_hooks(Hooks { default_device: registry::default_device, on_fault });
+        or_exit(Options::from_environment())
+    });
+    &OPTIONS
+}
+
+/// Starts the runtime if need be. Registration avoids this, since the default device depends on all of the code.
+pub fn runtime() -> &'static Runtime {
+    RUNTIME.get_or_init(|| {
+        stand_ins::load();
+        or_exit(Runtime::global())
+    })
+}
+
+pub fn started_runtime() -> Option<&'static Runtime> {
+    RUNTIME.get().copied()
+}
+
+/// Many programs ignore statuses, and would pass their tests without ever having had a device.
+pub fn or_exit<T>(started: Result<T, impl std::fmt::Display>) -> T {
+    started.unwrap_or_else(|error| {
+        log::print(error);
+        foreign::exit_at_once(STARTUP_FAILURE)
+    })
+}
+
+fn on_fault(fault: &Fault) {
+    log::print(fault);
+    if RELEASE.aborts_on_fault && fault.kind != FaultKind::Panic {
+        std::process::abort();
+    }
+}
