@@ -13,10 +13,11 @@ macro_rules! c_enums {
 
             impl $kind {
                 pub fn name(self) -> Option<&'static std::ffi::CStr> {
-                    match self {
-                        $($name => std::ffi::CStr::from_bytes_with_nul(concat!(stringify!($name), "\0").as_bytes()).ok(),)*
-                        _ => None,
-                    }
+                    let name = match self {
+                        $($name => concat!(stringify!($name), "\0"),)*
+                        _ => return None,
+                    };
+                    std::ffi::CStr::from_bytes_with_nul(name.as_bytes()).ok()
                 }
             }
 

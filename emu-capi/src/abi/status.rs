@@ -92,7 +92,8 @@ statuses! {
     hipErrorCapturedEvent = 907: c"operation not permitted on an event last recorded in a capturing stream",
     hipErrorStreamCaptureWrongThread = 908: c"attempt to terminate a thread-local capture sequence from another thread",
     hipErrorGraphExecUpdateFailure = 910:
-        c"the graph update was not performed because it included changes which violated constraints specific to instantiated graph update",
+        c"the graph update was not performed because it included changes which violated constraints \
+          specific to instantiated graph update",
     hipErrorInvalidChannelDescriptor = 911: c"unknown error",
     hipErrorInvalidTexture = 912: c"unknown error",
     hipErrorUnknown = 999: c"unknown error",

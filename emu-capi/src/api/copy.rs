@@ -88,6 +88,7 @@ fn hipMemcpy2D(
     kind: hipMemcpyKind,
     #[implicit] stream: StreamHandle,
 ) -> Result<()> {
+    runtime().captures().forbid_implicit_stream()?;
     Memcpy::rows((to, to_pitch), (from, from_pitch), width, height, kind)?.issue(&*stream.get()?, CallForm::Plain)
 }
 
@@ -128,10 +129,9 @@ impl Memcpy {
     /// Each end is an address and a pitch.
     fn rows(to: (Address, u64), from: (Address, u64), width: u64, height: u64, kind: hipMemcpyKind) -> Result<Self> {
         check_kind(kind)?;
-        let pitches = to.1.min(from.1)..=to.1.max(from.1);
         if width > 0 && height > 0 {
-            require(width <= *pitches.start(), "a row is wider than its pitch").or_status(hipErrorInvalidPitchValue)?;
-            require(*pitches.end() < MAX_PITCH, "the pitch is too large")?;
+            require(width <= to.1.min(from.1), "a row is wider than its pitch").or_status(hipErrorInvalidPitchValue)?;
+            require(to.1.max(from.1) < MAX_PITCH, "the pitch is too large")?;
         }
         Ok(Self::flat(to, from, width, height, kind))
     }

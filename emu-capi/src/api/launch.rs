@@ -1,4 +1,4 @@
-//! Launching kernels. `<<<>>>` pushes its configuration, pops it again in the kernel's stub, and calls `hipLaunchKernel`.
+//! Launching kernels. `<<<>>>` pushes a configuration, which the kernel's stub pops for `hipLaunchKernel`.
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
