@@ -38,20 +38,41 @@ impl<'a> Block<'a> {
         self.grid
     }
 
+    /// Panics unless blocks have this size, as a closure whose shared arrays are made for it should.
+    ///
+    /// Given a constant, it also makes the phases after it faster: the compiler then knows the length of their loops.
+    #[inline(always)]
+    #[track_caller]
+    pub fn require_size(&self, size: impl Into<Xyz>) {
+        let (wanted, actual) = (size.into(), self.grid.block_size());
+        if wanted != actual {
+            wrong_size(wanted, self.grid);
+        }
+    }
+
     /// Runs one phase: `body` for each thread, and then a barrier, as `__syncthreads()` is.
     #[inline(always)]
-    pub fn threads(&self, body: impl FnMut(Thread<'a>)) {
-        self.first_threads(usize::MAX, body);
+    pub fn threads(&self, mut body: impl FnMut(Thread<'a>)) {
+        let size = self.grid.block_size();
+        for z in 0..size.z {
+            for y in 0..size.y {
+                for x in 0..size.x {
+                    let local = Xyz { x, y, z };
+                    self.culprit
+                        .run(Thread::in_block(self.grid, self.position, local, size.index_of(local)), &mut body);
+                }
+            }
+        }
     }
 
     /// A phase for the first `count` threads. It is `if (threadIdx.x < count)`, at no cost for the others.
     #[inline(always)]
     pub fn first_threads(&self, count: usize, mut body: impl FnMut(Thread<'a>)) {
-        let (grid, position, culprit) = (self.grid, self.position, self.culprit);
-        let size = grid.block_size();
-        size.sweep(0..count.min(size.volume()), |local, local_index| {
-            culprit.run(Thread::in_block(grid, position, local, local_index), &mut body);
-        });
+        let size = self.grid.block_size();
+        for index in 0..count.min(size.volume()) {
+            let thread = Thread::in_block(self.grid, self.position, size.point_at(index), index);
+            self.culprit.run(thread, &mut body);
+        }
     }
 
     /// A phase whose results are kept, one for each thread: the variables that a HIP kernel holds across a barrier.
@@ -91,6 +112,12 @@ impl<'a> Block<'a> {
             }
         }
     }
+}
+
+#[cold]
+#[track_caller]
+fn wrong_size(wanted: Xyz, grid: &Grid) -> ! {
+    panic!("the kernel is written for blocks of {wanted} threads, not {}", grid.block_size())
 }
 
 /// One value for each thread of a block, indexed by the [`Thread`]. [`Block::keep`] makes it.

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use emu_core::{Allocation, AllocationInfo, Device, MemoryKind};
 use parking_lot::Mutex;
 
+use crate::launch::Name;
+
 /// The memory behind a buffer and its slices, and who is using which part of it.
 pub(crate) struct Storage {
     pub device: &'static Device,
@@ -23,13 +25,13 @@ pub(crate) enum Mode {
     Atomic,
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Borrower {
     Host,
     /// One run of a kernel. Its bindings are known not to conflict, and its batches write to disjoint elements.
     Launch {
         id: u64,
-        name: Arc<str>,
+        name: Name,
     },
 }
 

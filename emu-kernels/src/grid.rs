@@ -26,6 +26,12 @@ impl Xyz {
         Self { x: combine(self.x, other.x), y: combine(self.y, other.y), z: combine(self.z, other.z) }
     }
 
+    /// Dividing by this cannot panic, so the compiler drops a division whose result nothing uses.
+    #[inline]
+    pub(crate) fn at_least_one(self) -> Self {
+        self.zip(1.into(), usize::max)
+    }
+
     /// Whether `point` lies in a box of this size.
     #[inline]
     pub(crate) fn contains(self, point: Self) -> bool {
@@ -41,11 +47,12 @@ impl Xyz {
     /// The inverse of [`index_of`](Self::index_of).
     #[inline]
     pub(crate) fn point_at(self, index: usize) -> Self {
-        if index == 0 || index < self.x {
+        if index < self.x {
             return Self { x: index, y: 0, z: 0 };
         }
-        let row = index / self.x;
-        Self { x: index % self.x, y: row % self.y, z: row / self.y }
+        let Self { x: width, y: height, .. } = self.at_least_one();
+        let row = index / width;
+        Self { x: index % width, y: row % height, z: row / height }
     }
 
     /// Visits the points of a box that have these numbers. Each row is one counted loop, so it can be vectorised.
@@ -115,7 +122,7 @@ impl Grid {
     /// and asks [`Thread::is_inside`](crate::Thread::is_inside).
     pub fn covering(extent: impl Into<Xyz>, block_size: impl Into<Xyz>) -> Self {
         let (extent, block_size) = (extent.into(), block_size.into());
-        Self { extent, ..Self::new(extent.zip(block_size, |threads, size| threads.div_ceil(size.max(1))), block_size) }
+        Self { extent, ..Self::new(extent.zip(block_size.at_least_one(), usize::div_ceil), block_size) }
     }
 
     /// HIP's `gridDim`.
@@ -145,7 +152,7 @@ impl Grid {
     /// Checks the limits of a device, and that no thread's number overflows. An empty grid passes, and runs nothing.
     pub(crate) fn validate(&self, model: &DeviceModel) -> emu_core::Result<()> {
         let too_large = emu_core::Error::InvalidConfiguration("the grid has too many threads");
-        let blocks = self.blocks.zip(1.into(), usize::max);
+        let blocks = self.blocks.at_least_one();
         let (grid, block) = blocks.to_dim3().zip(self.block_size.to_dim3()).ok_or(too_large.clone())?;
         LaunchShape { grid, block, dynamic_shared_bytes: self.dynamic_shared_bytes }.validate(model)?;
         if grid.volume().saturating_mul(block.volume()) <= isize::MAX as u64 { Ok(()) } else { Err(too_large) }

@@ -1,6 +1,7 @@
 //! A closure with its grid and buffers, and how it becomes a kernel of the runtime.
 
 use std::cell::RefCell;
+use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 
@@ -19,11 +20,26 @@ const COPY_CHUNK: usize = 16 << 10;
 #[derive(Clone)]
 #[must_use = "it runs only when a stream or a graph is given it"]
 pub struct Launch {
-    name: Arc<str>,
+    name: Name,
     grid: Grid,
     form: Form,
     bindings: Arc<[Binding]>,
     body: Arc<Body>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Name {
+    Given(&'static str),
+    MadeAt(&'static Location<'static>),
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Given(name) => f.write_str(name),
+            Self::MadeAt(location) => write!(f, "kernel at {location}"),
+        }
+    }
 }
 
 /// Makes views of the bindings unchecked, so only [`ClosureKernel::run`] may call it.
@@ -74,6 +90,7 @@ impl Grid {
     /// let input = gpu.upload(&[1; 1000])?;
     /// let total = gpu.zeroed::<i32>(1)?;
     /// let sum = Grid::covering(1000, 256).per_block((input.read(), total.atomics()), |block, (input, total)| {
+    ///     block.require_size(256);
     ///     let mut shared = [0; 256];
     ///     block.threads(|thread| shared[thread.local_index()] = *input.get(thread.index()).unwrap_or(&0));
     ///     for half in [128, 64, 32, 16, 8, 4, 2, 1] {
@@ -108,12 +125,12 @@ fn list(bindings: &impl Bindings) -> Arc<[Binding]> {
 impl Launch {
     #[track_caller]
     fn new(grid: Grid, form: Form, bindings: Arc<[Binding]>, body: Arc<Body>) -> Self {
-        Self { name: format!("kernel at {}", Location::caller()).into(), grid, form, bindings, body }
+        Self { name: Name::MadeAt(Location::caller()), grid, form, bindings, body }
     }
 
     /// Names it in error messages, which otherwise give the place in the source where it was made.
-    pub fn named(self, name: &str) -> Self {
-        Self { name: name.into(), ..self }
+    pub fn named(self, name: &'static str) -> Self {
+        Self { name: Name::Given(name), ..self }
     }
 
     /// Copies one buffer to another.
@@ -216,7 +233,7 @@ impl Kernel for ClosureKernel {
     fn run(&self, batch: &mut Batch) -> Result<Progress, Fault> {
         let Launch { name, grid, bindings, body, .. } = &self.launch;
         let id = batch.launch_id();
-        let borrows = bindings.iter().map(|binding| binding.claim.borrow(Borrower::Launch { id, name: name.clone() }));
+        let borrows = bindings.iter().map(|binding| binding.claim.borrow(Borrower::Launch { id, name: *name }));
         let _guards: Vec<_> =
             borrows.collect::<Result<_, _>>().map_err(|problem| Failure::illegal_address(problem).of(self.name()))?;
         body(grid, &RefCell::new(batch)).map_err(|failure| failure.of(self.name()))?;

@@ -17,8 +17,7 @@ impl<'a> Thread<'a> {
     /// The thread at `global`, which is point number `index` of the grid's extent.
     #[inline(always)]
     pub(crate) fn in_grid(grid: &'a Grid, global: Xyz, index: usize) -> Self {
-        // No block is empty. Saying so lets the compiler drop the divisions when nothing uses them.
-        let size = grid.block_size().zip(1.into(), usize::max);
+        let size = grid.block_size().at_least_one();
         let local = global.zip(size, |at, size| at % size);
         let block = global.zip(size, |at, size| at / size);
         Self { grid, block, local, local_index: size.index_of(local), global, index }

@@ -12,6 +12,8 @@ use crate::{Fault, Kernel, ParkedBlock, Progress};
 const SLICE: Duration = Duration::from_micros(100);
 /// Less work than this is done sooner than another core can be woken for it.
 const WORTH_SHARING: Duration = Duration::from_micros(20);
+/// Handing out less work than this costs more than the balance that it buys.
+const SHORTEST_SLICE: Duration = Duration::from_micros(1);
 /// A batch grows by at most this factor, since the blocks timed so far may have been the cheap ones.
 const BATCH_GROWTH: u64 = 8;
 
@@ -26,6 +28,7 @@ pub(super) struct Job {
     parked: VecDeque<Box<dyn ParkedBlock>>,
     running: usize,
     batch_size: u64,
+    smallest_batch: u64,
     is_worth_sharing: bool,
     has_failed: bool,
 }
@@ -59,6 +62,7 @@ impl Job {
             parked: VecDeque::new(),
             running: 0,
             batch_size: 1,
+            smallest_batch: 1,
             is_worth_sharing: !kernel.is_preemptible(),
             has_failed: false,
             kernel,
@@ -89,8 +93,8 @@ impl Job {
             Slice::Resume(block)
         } else {
             // Batches shrink towards the end, so that the cores finish together.
-            let sharers = if self.is_worth_sharing { 2 * cores as u64 } else { 1 };
-            let share = (self.fresh.end - self.fresh.start).div_ceil(sharers);
+            let sharers = if self.is_worth_sharing { 2 * cores as u64 - 1 } else { 1 };
+            let share = (self.fresh.end - self.fresh.start).div_ceil(sharers).max(self.smallest_batch);
             Slice::Start(split_off_front(&mut self.fresh, self.batch_size.min(share)))
         };
         self.running += 1;
@@ -130,8 +134,9 @@ impl Job {
 
     fn learn_pace(&mut self, blocks: u64, time: Duration) {
         let seconds_per_block = time.as_secs_f64() / blocks as f64;
-        let fitting = (SLICE.as_secs_f64() / seconds_per_block) as u64;
-        self.batch_size = fitting.clamp(1, blocks.max(self.batch_size).saturating_mul(BATCH_GROWTH));
+        let fitting = |slice: Duration| (slice.as_secs_f64() / seconds_per_block) as u64;
+        self.smallest_batch = fitting(SHORTEST_SLICE);
+        self.batch_size = fitting(SLICE).clamp(1, blocks.max(self.batch_size).saturating_mul(BATCH_GROWTH));
         let remaining = (self.fresh.end - self.fresh.start) as f64 * seconds_per_block;
         self.is_worth_sharing |= remaining > WORTH_SHARING.as_secs_f64();
     }

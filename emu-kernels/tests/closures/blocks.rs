@@ -1,6 +1,6 @@
 use emu_kernels::{Grid, Xyz};
 
-use crate::{contents, gpu, run};
+use crate::{assert_fails_with, contents, gpu, run};
 
 #[test]
 fn a_transpose_goes_through_shared_memory() {
@@ -50,6 +50,13 @@ fn a_partial_phase_runs_the_first_threads_and_no_more_than_there_are() {
     }))
     .unwrap();
     assert_eq!(contents(&counts), [2, 2, 2, 2, 1, 1]);
+}
+
+#[test]
+fn a_block_of_the_wrong_size_fails_its_launch() {
+    let launch = |size| Grid::new(1, size).per_block((), |block, ()| block.require_size((8, 2)));
+    assert_eq!(run(&launch((8, 2))), Ok(()));
+    assert_fails_with(run(&launch((16, 1))), "written for blocks of (8, 2, 1) threads, not (16, 1, 1)");
 }
 
 #[test]
