@@ -58,8 +58,8 @@ impl<'a> Block<'a> {
             for y in 0..size.y {
                 for x in 0..size.x {
                     let local = Xyz { x, y, z };
-                    self.culprit
-                        .run(Thread::in_block(self.grid, self.position, local, size.index_of(local)), &mut body);
+                    let thread = Thread::in_block(self.grid, self.position, local, size.index_of(local));
+                    self.culprit.run(thread, || body(thread));
                 }
             }
         }
@@ -71,7 +71,7 @@ impl<'a> Block<'a> {
         let size = self.grid.block_size();
         for index in 0..count.min(size.volume()) {
             let thread = Thread::in_block(self.grid, self.position, size.point_at(index), index);
-            self.culprit.run(thread, &mut body);
+            self.culprit.run(thread, || body(thread));
         }
     }
 

@@ -59,10 +59,6 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub(crate) fn illegal_address(detail: String) -> Self {
-        Self { kind: FaultKind::IllegalAddress, detail }
-    }
-
     pub(crate) fn of(self, kernel: String) -> Fault {
         Fault { kind: self.kind, kernel, detail: self.detail }
     }
@@ -77,9 +73,12 @@ pub(crate) struct Culprit {
 }
 
 impl Culprit {
-    /// Calls `body`. The thread is noted only while unwinding, since a store for each one would stop vectorisation.
+    /// Calls `body` for `thread`, which is noted only while unwinding: a store for each would stop vectorisation.
+    ///
+    /// Passing a user's closure on by reference would go through the standard library's `Fn` for references. That is
+    /// compiled apart from the loop, and may stay a call for each thread.
     #[inline(always)]
-    pub fn run<'a>(&self, thread: Thread<'a>, body: impl FnOnce(Thread<'a>)) {
+    pub fn run(&self, thread: Thread, body: impl FnOnce()) {
         struct Note<'a>(&'a Culprit, Xyz);
         impl Drop for Note<'_> {
             #[inline(always)]
@@ -89,7 +88,7 @@ impl Culprit {
         }
 
         let note = Note(self, thread.global);
-        body(thread);
+        body();
         std::mem::forget(note);
     }
 
@@ -107,7 +106,10 @@ pub(crate) fn per_thread(grid: &Grid, feed: &dyn Feed, body: &impl Fn(Thread)) -
     // Out of line, the references are arguments, and the compiler knows that no store changes what they point to.
     #[inline(never)]
     fn sweep(grid: &Grid, threads: Range<usize>, culprit: &Culprit, body: &impl Fn(Thread)) {
-        grid.extent().sweep(threads, |global, index| culprit.run(Thread::in_grid(grid, global, index), body));
+        grid.extent().sweep(threads, |global, index| {
+            let thread = Thread::in_grid(grid, global, index);
+            culprit.run(thread, || body(thread));
+        });
     }
 
     let first_thread = |piece| (piece as usize * grid.block_size().volume()).min(grid.extent().volume());

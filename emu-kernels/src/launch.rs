@@ -5,7 +5,7 @@ use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 
-use emu_core::{Batch, Device, Fault, Kernel, Operation, Progress};
+use emu_core::{Batch, Device, Fault, FaultKind, Kernel, Operation, Progress};
 
 use crate::bindings::{Binding, Share};
 use crate::borrows::{Borrower, is_visible};
@@ -234,8 +234,9 @@ impl Kernel for ClosureKernel {
         let Launch { name, grid, bindings, body, .. } = &self.launch;
         let id = batch.launch_id();
         let borrows = bindings.iter().map(|binding| binding.claim.borrow(Borrower::Launch { id, name: *name }));
-        let _guards: Vec<_> =
-            borrows.collect::<Result<_, _>>().map_err(|problem| Failure::illegal_address(problem).of(self.name()))?;
+        // Like a `RefCell`'s, a refused borrow counts as a panic. Other kinds of fault end a process that uses HIP.
+        let refuse = |detail| Fault { kind: FaultKind::Panic, kernel: self.name(), detail };
+        let _guards: Vec<_> = borrows.collect::<Result<_, _>>().map_err(refuse)?;
         body(grid, &RefCell::new(batch)).map_err(|failure| failure.of(self.name()))?;
         Ok(Progress::Finished)
     }

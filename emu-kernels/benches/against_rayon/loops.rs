@@ -9,8 +9,9 @@ use crate::Contest;
 
 type SetUp = fn(Gpu, usize) -> Result<Contest>;
 
-pub const ALL: [(&str, SetUp); 7] = [
+pub const ALL: [(&str, SetUp); 8] = [
     ("saxpy", saxpy),
+    ("saxpy-atomics", saxpy_through_atomics),
     ("stencil", stencil),
     ("mandelbrot", mandelbrot),
     ("reduction", reduction::<true>),
@@ -38,6 +39,17 @@ fn saxpy(gpu: Gpu, side: usize) -> Result<Contest> {
         });
     });
     Ok(Contest { input, output, closure, rayon })
+}
+
+/// With the views that a stand-in has, against the same vectorised loop.
+fn saxpy_through_atomics(gpu: Gpu, side: usize) -> Result<Contest> {
+    let (plain, a) = (saxpy(gpu, side)?, std::hint::black_box(2.5));
+    let bindings = (plain.input.atomics(), plain.output.atomics());
+    let closure = Grid::covering(side * side, 256).per_thread(bindings, move |thread, (x, y)| {
+        let i = thread.index();
+        y[i].set(y[i].get() + a * x[i].get());
+    });
+    Ok(Contest { closure, ..plain })
 }
 
 fn stencil(gpu: Gpu, side: usize) -> Result<Contest> {

@@ -21,8 +21,10 @@ impl<'a> Arguments<'a> {
     pub fn read<A: Argument<'a, Kind>, Kind>(&mut self) -> Result<A, Failure> {
         let bytes = &self.call.arguments.get()[A::LAYOUT.place(&mut self.end)..self.end];
         self.count += usize::from(!bytes.is_empty());
-        A::read(bytes, self.call)
-            .map_err(|problem| Failure::illegal_address(format!("argument {}: {problem}", self.count)))
+        A::read(bytes, self.call).map_err(|problem| Failure {
+            kind: FaultKind::IllegalAddress,
+            detail: format!("argument {}: {problem}", self.count),
+        })
     }
 }
 

@@ -78,5 +78,5 @@ fn adopted_memory_must_be_a_live_allocation() {
 
     drop(allocation);
     let fault = fault(run(&Launch::fill(&tail, 0)));
-    assert!(fault.kind == FaultKind::IllegalAddress && fault.detail.contains("has been freed"), "{fault}");
+    assert!(fault.kind == FaultKind::Panic && fault.detail.contains("has been freed"), "{fault}");
 }
