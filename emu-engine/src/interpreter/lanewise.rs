@@ -1,0 +1,151 @@
+//! Turns a function of one lane, such as `|a: f32, b: f32| a + b`, into a step for a whole wave.
+
+use super::frame::{CHUNK_LANES, CHUNKS, Place, Words, chunk_mask};
+use super::placement::Site;
+use super::simd::Simd;
+use super::{Frame, Step};
+
+const MAX_ARGUMENTS: usize = 4;
+
+/// How a type is held in registers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Layout {
+    Absent,
+    Word,
+    DoubleWord,
+    /// One bit of a mask for each lane.
+    Truth,
+}
+
+pub(super) trait Lane: Copy {
+    const LAYOUT: Layout;
+    fn from_words(words: [u32; 2]) -> Self;
+    fn to_words(self) -> [u32; 2];
+}
+
+macro_rules! lanes {
+    ($($ty:ty: $layout:ident, |$words:pat_param| $from:expr, |$value:ident| $to:expr;)*) => {
+        $(impl Lane for $ty {
+            const LAYOUT: Layout = Layout::$layout;
+
+            #[inline(always)]
+            fn from_words($words: [u32; 2]) -> Self {
+                $from
+            }
+
+            #[inline(always)]
+            fn to_words(self) -> [u32; 2] {
+                let $value = self;
+                $to
+            }
+        })*
+    };
+}
+
+lanes! {
+    bool: Truth, |[low, _]| low != 0, |truth| [if truth { u32::MAX } else { 0 }, 0];
+    u32: Word, |[low, _]| low, |word| [word, 0];
+    i32: Word, |[low, _]| low as i32, |word| [word as u32, 0];
+    f32: Word, |[low, _]| f32::from_bits(low), |float| [float.to_bits(), 0];
+    u64: DoubleWord, |[low, high]| u64::from(low) | u64::from(high) << 32, |wide| [wide as u32, (wide >> 32) as u32];
+    i64: DoubleWord, |words| u64::from_words(words) as i64, |wide| (wide as u64).to_words();
+    f64: DoubleWord, |words| f64::from_bits(u64::from_words(words)), |float| float.to_bits().to_words();
+    // For operations that are faster on the halves of a 64-bit value, which lie in separate registers.
+    [u32; 2]: DoubleWord, |words| words, |words| words;
+}
+
+/// A function of up to four [`Lane`]s.
+pub(super) trait LaneFunction<Arguments>: Copy + Send + Sync + 'static {
+    type Output: Lane;
+    const LAYOUTS: [Layout; MAX_ARGUMENTS];
+    fn call(self, arguments: [[u32; 2]; MAX_ARGUMENTS]) -> Self::Output;
+}
+
+macro_rules! lane_function {
+    ($($argument:ident $index:tt),*) => {
+        impl<F, R: Lane, $($argument: Lane),*> LaneFunction<($($argument,)*)> for F
+        where
+            F: Fn($($argument),*) -> R + Copy + Send + Sync + 'static,
+        {
+            type Output = R;
+            const LAYOUTS: [Layout; MAX_ARGUMENTS] = {
+                let mut layouts = [Layout::Absent; MAX_ARGUMENTS];
+                $(layouts[$index] = $argument::LAYOUT;)*
+                layouts
+            };
+
+            #[inline(always)]
+            fn call(self, arguments: [[u32; 2]; MAX_ARGUMENTS]) -> R {
+                self($($argument::from_words(arguments[$index])),*)
+            }
+        }
+    };
+}
+lane_function!(A 0);
+lane_function!(A 0, B 1);
+lane_function!(A 0, B 1, C 2);
+lane_function!(A 0, B 1, C 2, D 3);
+
+pub(super) fn lanewise<S: Simd, Arguments, F: LaneFunction<Arguments>>(simd: S, site: &Site, function: F) -> Step {
+    let arguments: [[Place; 2]; MAX_ARGUMENTS] = std::array::from_fn(|index| site.argument(index));
+    let result: [Place; 2] = site.results();
+    if site.is_uniform {
+        return simd.step(
+            #[inline(always)]
+            move |frame| {
+                let [a, b, c, d] = arguments;
+                let read = |[low, high]: [Place; 2]| [frame.word(low), frame.word(high)];
+                let [low, high] = function.call([read(a), read(b), read(c), read(d)]).to_words();
+                frame.set_word(result[0], low);
+                if F::Output::LAYOUT == Layout::DoubleWord {
+                    frame.set_word(result[1], high);
+                }
+                Ok(())
+            },
+        );
+    }
+    simd.step(
+        #[inline(always)]
+        move |frame| {
+            let exec = frame.exec();
+            let mut truths = 0;
+            for chunk in 0..CHUNKS {
+                let mask = chunk_mask(exec, chunk);
+                let a = load(simd, frame, arguments[0], F::LAYOUTS[0], chunk);
+                let b = load(simd, frame, arguments[1], F::LAYOUTS[1], chunk);
+                let c = load(simd, frame, arguments[2], F::LAYOUTS[2], chunk);
+                let d = load(simd, frame, arguments[3], F::LAYOUTS[3], chunk);
+                let (mut low, mut high) = ([0; CHUNK_LANES], [0; CHUNK_LANES]);
+                for lane in 0..CHUNK_LANES {
+                    let of = |[low, high]: &[Words; 2]| [low[lane], high[lane]];
+                    [low[lane], high[lane]] = function.call([of(&a), of(&b), of(&c), of(&d)]).to_words();
+                }
+                if F::Output::LAYOUT == Layout::Truth {
+                    truths |= u64::from(simd.top_bits(low)) << (chunk * CHUNK_LANES);
+                    continue;
+                }
+                frame.set_lanes(simd, result[0], chunk, mask, low);
+                if F::Output::LAYOUT == Layout::DoubleWord {
+                    frame.set_lanes(simd, result[1], chunk, mask, high);
+                }
+            }
+            if F::Output::LAYOUT == Layout::Truth {
+                frame.set_double_word(result, truths & exec);
+            }
+            Ok(())
+        },
+    )
+}
+
+#[inline(always)]
+fn load(simd: impl Simd, frame: &Frame, places: [Place; 2], layout: Layout, chunk: usize) -> [Words; 2] {
+    const ZEROS: Words = [0; CHUNK_LANES];
+    match layout {
+        Layout::Absent => [ZEROS; 2],
+        Layout::Word => [frame.words(places[0], chunk), ZEROS],
+        Layout::DoubleWord => [frame.words(places[0], chunk), frame.words(places[1], chunk)],
+        Layout::Truth => {
+            [simd.blend(chunk_mask(frame.double_word(places), chunk), [u32::MAX; CHUNK_LANES], ZEROS), ZEROS]
+        }
+    }
+}

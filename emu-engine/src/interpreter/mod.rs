@@ -1,0 +1,130 @@
+//! The wave-wide interpreter.
+//!
+//! A block of wave IR compiles to a [`Routine`]: a list of closures, each of which applies one operation to all 64
+//! lanes, 16 at a time. The closures are plain Rust, compiled once for each instruction set in [`simd`].
+
+mod alu;
+mod atomic;
+mod frame;
+mod lanewise;
+mod memory;
+mod placement;
+mod registers;
+mod simd;
+
+use emu_core::{Error, Simd as InstructionSet};
+use emu_isa::ir::{Block, Exit, Location, Op};
+
+pub(crate) use self::frame::{Chunk, Frame, Temporaries, WaveMemory};
+use self::frame::{Constants, Place};
+use self::placement::{Placement, Site};
+use self::simd::{Avx2, Avx512, Baseline, Simd};
+use crate::trouble::{Cause, Trouble};
+
+/// What a step that may be polling counts as, so that a block that waits for another is parked soon.
+const POLLING_WORK: u64 = 200;
+
+type Outcome = Result<(), Box<Trouble>>;
+type Step = Box<dyn Fn(&mut Frame) -> Outcome + Send + Sync>;
+
+pub(crate) type Compiler = fn(&Block) -> Routine;
+
+/// The compiler for the instruction set that the user wants, or else for the widest that the CPU has.
+pub(crate) fn choose(wanted: Option<InstructionSet>) -> Result<Compiler, Error> {
+    let compilers: [(_, bool, Compiler); 3] = [
+        (InstructionSet::Avx512, Avx512::detect().is_some(), compile::<Avx512>),
+        (InstructionSet::Avx2, Avx2::detect().is_some(), compile::<Avx2>),
+        (InstructionSet::Baseline, true, compile::<Baseline>),
+    ];
+    let chosen = compilers.into_iter().find(|&(set, is_present, _)| is_present && wanted.is_none_or(|it| it == set));
+    let problem = || Error::Startup("this CPU lacks the instructions that HIPEMU_SIMD names: unset it".into());
+    chosen.map(|(.., compile)| compile).ok_or_else(problem)
+}
+
+pub(crate) struct Routine {
+    steps: Vec<Step>,
+    /// The instruction that each step belongs to.
+    addresses: Vec<u64>,
+    constants: Constants,
+    exit: Exit,
+    exit_argument: [Place; 2],
+    next: Location,
+    /// Roughly the number of steps.
+    pub work: u64,
+}
+
+/// Where a wave goes after a routine.
+pub(crate) struct Next {
+    pub location: Location,
+    pub has_jumped: bool,
+    pub pause: Pause,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pause {
+    None,
+    Barrier,
+    Sleep,
+    End,
+}
+
+fn compile<S: Simd>(block: &Block) -> Routine {
+    let simd = S::detect().expect("`choose` has checked the CPU");
+    let Placement { sites, constants, exit_argument } = Placement::of(block);
+    let polls = |site: &&Site| match site.op {
+        Op::Load(access) | Op::UniformLoad(access) | Op::Atomic(access, ..) => {
+            access.cache.coherent || access.cache.system
+        }
+        Op::Query(_) => true,
+        _ => false,
+    };
+    Routine {
+        steps: sites.iter().map(|site| step(simd, site)).collect(),
+        addresses: sites.iter().map(|site| site.address).collect(),
+        constants,
+        exit: block.exit.clone(),
+        exit_argument,
+        next: block.next,
+        work: 1 + sites.len() as u64 + POLLING_WORK * sites.iter().filter(polls).count() as u64,
+    }
+}
+
+fn step<S: Simd>(simd: S, site: &Site) -> Step {
+    match site.op {
+        Op::Alu(operation, ty) => alu::step(simd, site, operation, ty),
+        Op::Load(access) => memory::load(simd, site, access),
+        Op::UniformLoad(access) => memory::uniform_load(simd, site, access),
+        Op::Store(access) => memory::store(simd, site, access),
+        Op::Atomic(access, operation, ty) => memory::atomic(simd, site, access, atomic::combiner(operation, ty)),
+        Op::Fence => Box::new(|_| {
+            std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
+            Ok(())
+        }),
+        _ => registers::step(simd, site),
+    }
+}
+
+impl Routine {
+    #[inline]
+    pub fn run<'a>(&'a self, frame: &mut Frame<'a>) -> Result<Next, Box<Trouble>> {
+        frame.use_constants(&self.constants);
+        for (index, step) in self.steps.iter().enumerate() {
+            step(frame).map_err(|trouble| trouble.at(self.addresses[index]))?;
+        }
+        let next = |pause| Ok(Next { location: self.next, has_jumped: false, pause });
+        let jump = |location| Ok(Next { location, has_jumped: true, pause: Pause::None });
+        match self.exit {
+            Exit::Branch(_, address) if frame.word(self.exit_argument[0]) != 0 => {
+                jump(Location { address, ..self.next })
+            }
+            Exit::Continue | Exit::Branch(..) => next(Pause::None),
+            Exit::Jump(_) => jump(Location { address: frame.double_word(self.exit_argument), ..self.next }),
+            Exit::SetMode(_) => jump(Location { mode: frame.word(self.exit_argument[0]), ..self.next }),
+            Exit::Barrier => next(Pause::Barrier),
+            Exit::Sleep => next(Pause::Sleep),
+            Exit::End => next(Pause::End),
+            Exit::Trap(code) => Err(Cause::Trap(code).in_lane(None).at(self.next.address - 4)),
+            Exit::Unsupported(ref what) => Err(Cause::Unsupported(what.clone()).in_lane(None).at(self.next.address)),
+        }
+    }
+}

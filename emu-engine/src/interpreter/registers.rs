@@ -1,0 +1,93 @@
+//! Steps that move values among registers and lanes.
+
+use emu_isa::ir::{LANES, Op};
+
+use super::frame::{CHUNK_LANES, CHUNKS, Place, chunk_mask, lanes_of};
+use super::placement::Site;
+use super::simd::Simd;
+use super::{Frame, Step};
+
+type Wave = [u32; LANES];
+
+pub(super) fn step<S: Simd>(simd: S, site: &Site) -> Step {
+    let ([a, a_high], [b], [c]) = (site.argument(0), site.argument(1), site.argument(2));
+    let result @ [low, high] = site.results();
+    macro_rules! step {
+        (|$frame:ident| $body:expr) => {
+            simd.step(
+                #[inline(always)]
+                move |$frame| {
+                    $body;
+                    Ok(())
+                },
+            )
+        };
+    }
+    match site.op {
+        Op::Join if site.is_uniform => step!(|frame| {
+            *frame.words_mut(low, 0) = frame.words(a, 0);
+            *frame.words_mut(high, 0) = frame.words(a_high, 0);
+        }),
+        Op::Join => step!(|frame| copy(simd, frame, low, a)),
+        Op::ReadIndexed(_) => {
+            step!(|frame| copy(simd, frame, low, frame.register_beyond(b, frame.word(a)).unwrap_or(b)))
+        }
+        Op::WriteIndexed(_) => step!(|frame| if let Some(register) = frame.register_beyond(c, frame.word(a)) {
+            copy(simd, frame, register, b);
+        }),
+        Op::ReadLane(_) => step!(|frame| {
+            let lane = frame.word(a) as usize % LANES;
+            frame.set_word(low, frame.words(b, lane / CHUNK_LANES)[lane % CHUNK_LANES]);
+        }),
+        Op::WriteLane(_) => step!(|frame| {
+            let lane = frame.word(a) as usize % LANES;
+            frame.set_lanes(simd, c, lane / CHUNK_LANES, 1 << (lane % CHUNK_LANES), frame.words(b, 0));
+        }),
+        Op::Ballot => step!(|frame| frame.set_double_word(result, frame.double_word([a, a_high]) & frame.exec())),
+        Op::Pull => step!(|frame| {
+            // The extra lane is where those that name no lane read their zero.
+            let mut values = [0; LANES + 1];
+            values[..LANES].copy_from_slice(&active_words(simd, frame, a));
+            let mut pulled = active_words(simd, frame, b);
+            pulled.iter_mut().for_each(|lane| *lane = values[LANES.min(*lane as usize)]);
+            set_active_words(simd, frame, low, &pulled);
+        }),
+        Op::Push => step!(|frame| {
+            let (values, targets) = (active_words(simd, frame, a), active_words(simd, frame, b));
+            let mut pushed = [0; LANES];
+            lanes_of(frame.exec()).for_each(|lane| pushed[targets[lane] as usize % LANES] = values[lane]);
+            set_active_words(simd, frame, low, &pushed);
+        }),
+        Op::Query(query) => step!(|frame| {
+            let answer = frame.launch.answer(query, frame.block, frame.wave);
+            // The low word goes last, since a one-word result has it in both places.
+            frame.set_double_word([high, low], answer.rotate_left(32));
+        }),
+        ref op => unreachable!("{op:?} needs no step"),
+    }
+}
+
+#[inline(always)]
+fn copy(simd: impl Simd, frame: &mut Frame, destination: Place, source: Place) {
+    let lanes = if destination.is_uniform() { u64::MAX } else { frame.exec() };
+    for chunk in 0..CHUNKS {
+        frame.set_lanes(simd, destination, chunk, chunk_mask(lanes, chunk), frame.words(source, chunk));
+    }
+}
+
+/// Inactive lanes read as zero.
+#[inline(always)]
+fn active_words(simd: impl Simd, frame: &Frame, place: Place) -> Wave {
+    let mut wave = [[0; CHUNK_LANES]; CHUNKS];
+    for (chunk, words) in wave.iter_mut().enumerate() {
+        *words = simd.blend(chunk_mask(frame.exec(), chunk), frame.words(place, chunk), *words);
+    }
+    bytemuck::cast(wave)
+}
+
+#[inline(always)]
+fn set_active_words(simd: impl Simd, frame: &mut Frame, place: Place, wave: &Wave) {
+    for (chunk, &words) in wave.as_chunks().0.iter().enumerate() {
+        frame.set_lanes(simd, place, chunk, chunk_mask(frame.exec(), chunk), words);
+    }
+}

@@ -1,0 +1,107 @@
+//! The host's instruction sets. The compiler vectorises our loops for each; only masks need its own instructions.
+
+use std::arch::x86_64::*;
+
+use bytemuck::cast;
+
+use super::frame::{CHUNK_LANES, Words};
+use super::{Frame, Outcome, Step};
+
+/// One bit for each lane of a chunk.
+pub(super) type LaneMask = u16;
+
+/// A value of such a type proves that the CPU has its instructions.
+pub(super) trait Simd: Copy + Send + Sync + 'static {
+    fn detect() -> Option<Self>;
+
+    /// Compiles `body`, which must be `#[inline(always)]`, for this instruction set.
+    fn step(self, body: impl Fn(&mut Frame) -> Outcome + Send + Sync + 'static) -> Step;
+
+    /// Takes the lanes in `mask` from `new`, and the others from `old`.
+    #[inline(always)]
+    fn blend(self, mask: LaneMask, new: Words, mut old: Words) -> Words {
+        for lane in 0..CHUNK_LANES {
+            old[lane] = if u32::from(mask) & 1 << lane != 0 { new[lane] } else { old[lane] };
+        }
+        old
+    }
+
+    /// The lanes whose top bit is set.
+    fn top_bits(self, words: Words) -> LaneMask;
+}
+
+/// Defines `detect` and `step` for the features that a set stands for.
+macro_rules! requiring {
+    ($($feature:tt),*) => {
+        fn detect() -> Option<Self> {
+            ($(is_x86_feature_detected!($feature))&&*).then_some(Self(()))
+        }
+
+        fn step(self, body: impl Fn(&mut Frame) -> Outcome + Send + Sync + 'static) -> Step {
+            // A closure has the features of the function that defines it.
+            $(#[target_feature(enable = $feature)])*
+            fn specialise(body: impl Fn(&mut Frame) -> Outcome + Send + Sync + 'static) -> Step {
+                Box::new(move |frame| body(frame))
+            }
+            // SAFETY: `self` exists, so `detect` has found these features.
+            unsafe { specialise(body) }
+        }
+    };
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Avx512(());
+
+impl Simd for Avx512 {
+    requiring!("avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512cd", "bmi1", "bmi2", "lzcnt", "popcnt");
+
+    #[inline(always)]
+    fn blend(self, mask: LaneMask, new: Words, old: Words) -> Words {
+        // SAFETY: `self` proves that the CPU has AVX-512.
+        cast(unsafe { _mm512_mask_blend_epi32(mask, cast(old), cast(new)) })
+    }
+
+    #[inline(always)]
+    fn top_bits(self, words: Words) -> LaneMask {
+        // SAFETY: `self` proves that the CPU has AVX-512.
+        unsafe { _mm512_movepi32_mask(cast(words)) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Avx2(());
+
+impl Simd for Avx2 {
+    requiring!("avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt");
+
+    #[inline(always)]
+    fn blend(self, mask: LaneMask, new: Words, old: Words) -> Words {
+        let ([new, old], mask): ([[__m256; 2]; 2], i32) = (cast([new, old]), mask.into());
+        // SAFETY: `self` proves that the CPU has AVX2.
+        cast(unsafe {
+            let to_top = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
+            let low = _mm256_sllv_epi32(_mm256_set1_epi32(mask), to_top);
+            let high = _mm256_sllv_epi32(_mm256_set1_epi32(mask >> 8), to_top);
+            [_mm256_blendv_ps(old[0], new[0], cast(low)), _mm256_blendv_ps(old[1], new[1], cast(high))]
+        })
+    }
+
+    #[inline(always)]
+    fn top_bits(self, words: Words) -> LaneMask {
+        let [low, high] = cast(words);
+        // SAFETY: `self` proves that the CPU has AVX2.
+        unsafe { (_mm256_movemask_ps(low) | _mm256_movemask_ps(high) << 8) as LaneMask }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Baseline(());
+
+impl Simd for Baseline {
+    requiring!("sse2");
+
+    #[inline(always)]
+    fn top_bits(self, words: Words) -> LaneMask {
+        (0..CHUNK_LANES).fold(0, |mask, lane| mask | ((words[lane] >> 31) as LaneMask) << lane)
+    }
+}

@@ -1,0 +1,130 @@
+//! A kernel with its shape and arguments, as the scheduler sees it.
+
+use std::ops::Range;
+use std::sync::{Arc, LazyLock, Weak};
+use std::time::Instant;
+
+use emu_core::{Access, Batch, Fault, Kernel, LaunchShape, ParkedBlock, Permissions, Progress};
+use emu_isa::ir::{LANES, Query};
+
+use crate::abi::LaunchData;
+use crate::workgroup::{Workgroup, WorkgroupState};
+use crate::{Function, demangle};
+
+/// The hardware gives out shared and private memory in these units, so a small overrun is harmless there.
+const SHARED_GRANULE: u32 = 512;
+const PRIVATE_GRANULE: u32 = 16;
+
+pub(crate) struct Launch {
+    pub function: Function,
+    pub shape: LaunchShape,
+    pub waves_per_block: u32,
+    pub shared_bytes: u32,
+    /// For each thread.
+    pub private_bytes: u32,
+    pub user_registers: Vec<u32>,
+    permissions: &'static Permissions,
+    readable: Range<u64>,
+    _data: LaunchData,
+    this: Weak<Self>,
+}
+
+impl Launch {
+    pub fn new(function: Function, shape: LaunchShape, arguments: &[u8]) -> Arc<Self> {
+        let (info, device) = (function.info(), function.device());
+        let stack_bytes = if info.descriptor.has_dynamic_stack { device.settings().stack_bytes } else { 0 };
+        let private_bytes = info.private_bytes.max(stack_bytes).next_multiple_of(PRIVATE_GRANULE);
+        let data = LaunchData::new(&function, shape, private_bytes, arguments);
+        Arc::new_cyclic(|this| Self {
+            shape,
+            waves_per_block: shape.block.volume().div_ceil(LANES as u64) as u32,
+            shared_bytes: (info.shared_bytes + shape.dynamic_shared_bytes).next_multiple_of(SHARED_GRANULE),
+            private_bytes,
+            user_registers: data.user_registers(&function, private_bytes),
+            permissions: device.permissions(),
+            readable: data.range(),
+            _data: data,
+            this: this.clone(),
+            function: function.clone(),
+        })
+    }
+
+    /// Whether waves may access these bytes. If so, the host may too, for as long as the launch lives.
+    #[inline(always)]
+    pub fn allows(&self, address: u64, size: u64, access: Access) -> bool {
+        self.permissions.allows(address, size, access)
+            || access == Access::Read && self.readable.contains(&address) && size <= self.readable.end - address
+    }
+
+    /// Blocks are dealt out to compute units in turn. Clocks follow real time.
+    pub fn answer(&self, query: Query, block: u64, wave: u32) -> u64 {
+        static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+        let model = self.function.device().model();
+        let ticks = |khz: u32| (EPOCH.elapsed().as_nanos() * u128::from(khz) / 1_000_000) as u64;
+        let unit = block % u64::from(model.compute_units);
+        // HW_ID has four bits for the wave's slot, two for its SIMD, at 8 four for the unit, and at 13 its engine.
+        let engines_per_die = if model.compute_units > 128 { 4 } else { 8 };
+        let (engine, die) = (unit / 16 % engines_per_die, unit / 16 / engines_per_die);
+        match query {
+            Query::Clock => ticks(model.clock_khz),
+            Query::WallClock => ticks(model.wall_clock_khz),
+            Query::HardwareId => u64::from((wave / 4) | (wave % 4) << 4) | (unit % 16) << 8 | engine << 13,
+            Query::Die => die,
+        }
+    }
+}
+
+impl Kernel for Launch {
+    fn name(&self) -> String {
+        demangle(self.function.name())
+    }
+
+    fn block_count(&self) -> u64 {
+        self.shape.grid.volume()
+    }
+
+    fn resident_blocks(&self) -> usize {
+        let threads = self.shape.block.volume() as u32;
+        let per_unit = self.function.blocks_per_compute_unit(threads, self.shape.dynamic_shared_bytes);
+        (per_unit.max(1) * self.function.device().model().compute_units) as usize
+    }
+
+    fn is_preemptible(&self) -> bool {
+        true
+    }
+
+    fn run(&self, batch: &mut Batch) -> Result<Progress, Fault> {
+        let mut workgroup = Workgroup::for_launch(self);
+        let mut work_done = 0;
+        while work_done < Workgroup::PATIENCE {
+            let Some(block) = batch.next() else { break };
+            workgroup.start(block);
+            match workgroup.run(self)? {
+                WorkgroupState::Finished { work } => work_done += work,
+                WorkgroupState::Parked => {
+                    let launch = self.this.upgrade().expect("the scheduler holds a running launch");
+                    return Ok(Progress::Parked(Box::new(Parked { launch, workgroup })));
+                }
+            }
+        }
+        workgroup.recycle();
+        Ok(Progress::Finished)
+    }
+}
+
+struct Parked {
+    launch: Arc<Launch>,
+    workgroup: Box<Workgroup>,
+}
+
+impl ParkedBlock for Parked {
+    fn resume(mut self: Box<Self>) -> Result<Progress, Fault> {
+        match self.workgroup.run(&self.launch)? {
+            WorkgroupState::Parked => Ok(Progress::Parked(self)),
+            WorkgroupState::Finished { .. } => {
+                self.workgroup.recycle();
+                Ok(Progress::Finished)
+            }
+        }
+    }
+}

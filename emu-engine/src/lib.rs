@@ -1,0 +1,16 @@
+//! Runs AMDGPU machine code on the CPU. It depends on `emu-core` for memory and cores, and on `emu-isa` for wave IR.
+//!
+//! A [`Module`] holds loaded code, and [`Function::bind`] makes a launch that the runtime can schedule. From there,
+//! read `launch`, then `workgroup`, which takes turns among a block's waves, then `interpreter`, which runs one wave.
+
+mod abi;
+mod hostcall;
+mod interpreter;
+mod launch;
+mod math;
+mod module;
+mod program;
+mod trouble;
+mod workgroup;
+
+pub use module::{Function, LoadError, Module, Variable, demangle};

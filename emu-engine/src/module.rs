@@ -1,0 +1,135 @@
+//! A code object loaded into one device's memory.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use emu_core::{Allocation, Device, Kernel, LaunchShape, MemoryKind, PAGE};
+use emu_isa::{CodeObject, FormatError, Image, KernelInfo, Symbol};
+
+use crate::interpreter;
+use crate::launch::Launch;
+use crate::program::{Code, Program};
+
+/// The vector registers of one SIMD unit, per lane, which its waves divide among them.
+const REGISTERS_PER_SIMD: u32 = 512;
+const SIMDS_PER_COMPUTE_UNIT: u32 = 4;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LoadError {
+    #[error(transparent)]
+    Format(#[from] FormatError),
+    #[error("{}", explain_missing_code(device, targets))]
+    NoCodeForDevice { device: &'static str, targets: Vec<String> },
+    #[error(transparent)]
+    Runtime(#[from] emu_core::Error),
+}
+
+fn explain_missing_code(device: &str, targets: &[String]) -> String {
+    let processor = device.split(':').next().unwrap_or(device);
+    let mut text =
+        format!("there is no code for {device}, only for {targets:?}: build with --offload-arch={processor}");
+    let runs_something =
+        |model: &&emu_core::DeviceModel| targets.iter().any(|id| emu_isa::runs_on(id, model.target_id));
+    if let Some(model) = emu_core::MODELS.iter().find(runs_something) {
+        text += &format!(", or run with --device {0} (HIPEMU_DEVICES={0})", model.name);
+    }
+    text
+}
+
+/// Stays in memory for as long as any of its kernels may run.
+pub struct Module {
+    device: &'static Device,
+    image: Allocation,
+    code: Code,
+    variables: HashMap<String, Symbol>,
+    kernels: Vec<(KernelInfo, OnceLock<Program>)>,
+    kernel_indices: HashMap<String, usize>,
+}
+
+/// A `__device__` or `__constant__` variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Variable {
+    pub address: u64,
+    pub size: u64,
+}
+
+/// A kernel of a module.
+#[derive(Clone)]
+pub struct Function {
+    module: Arc<Module>,
+    index: usize,
+}
+
+impl Module {
+    /// Loads the code that a bundle, or a bare code object, has for `device`.
+    pub fn load(device: &'static Device, image: &[u8]) -> Result<Arc<Self>, LoadError> {
+        let (image, target) = (Image::parse(image)?, device.model().target_id);
+        let missing = || LoadError::NoCodeForDevice { device: target, targets: image.targets() };
+        let object = CodeObject::parse(image.code_for(target).ok_or_else(missing)?)?;
+
+        let mut image = device.allocate(MemoryKind::Device, object.size().max(1), 0)?;
+        let base = image.address();
+        object.write_image(image.bytes_mut(), base);
+        for segment in object.segments.iter().filter(|segment| !segment.is_writable) {
+            // Segments start on pages of their own.
+            image.make_read_only(segment.range.start / PAGE * PAGE..segment.range.end.next_multiple_of(PAGE));
+        }
+        let code = Code::new(&object, base, interpreter::choose(device.runtime().options().simd)?);
+        let CodeObject { variables, kernels, .. } = object;
+        let kernel_indices = kernels.iter().enumerate().map(|(index, kernel)| (kernel.name.clone(), index)).collect();
+        let kernels = kernels.into_iter().map(|kernel| (kernel, OnceLock::new())).collect();
+        Ok(Arc::new(Self { device, image, code, variables, kernels, kernel_indices }))
+    }
+
+    pub fn function(self: &Arc<Self>, mangled_name: &str) -> Option<Function> {
+        self.kernel_indices.get(mangled_name).map(|&index| Function { module: self.clone(), index })
+    }
+
+    pub fn variable(&self, mangled_name: &str) -> Option<Variable> {
+        let symbol = self.variables.get(mangled_name)?;
+        Some(Variable { address: self.image.address() + symbol.offset, size: symbol.size })
+    }
+}
+
+impl Function {
+    /// Mangled.
+    pub fn name(&self) -> &str {
+        &self.info().name
+    }
+
+    pub fn info(&self) -> &KernelInfo {
+        &self.module.kernels[self.index].0
+    }
+
+    /// The occupancy: how many blocks of this size one compute unit holds at once.
+    pub fn blocks_per_compute_unit(&self, threads: u32, dynamic_shared_bytes: u32) -> u32 {
+        let (model, info) = (self.module.device.model(), self.info());
+        let waves = REGISTERS_PER_SIMD / u32::from(info.descriptor.vector_registers) * SIMDS_PER_COMPUTE_UNIT;
+        let by_registers = waves / threads.div_ceil(model.wave_size).max(1);
+        by_registers.min(model.blocks_per_compute_unit(threads, info.shared_bytes.saturating_add(dynamic_shared_bytes)))
+    }
+
+    /// Makes a launch of a valid shape. `arguments` are the program's, laid out as [`KernelInfo::parameters`] says.
+    pub fn bind(&self, shape: LaunchShape, arguments: &[u8]) -> Arc<dyn Kernel> {
+        Launch::new(self.clone(), shape, arguments)
+    }
+
+    pub(crate) fn device(&self) -> &'static Device {
+        self.module.device
+    }
+
+    pub(crate) fn code(&self) -> &Code {
+        &self.module.code
+    }
+
+    pub(crate) fn program(&self) -> &Program {
+        let (info, program) = &self.module.kernels[self.index];
+        program.get_or_init(|| Program::new(&info.descriptor))
+    }
+}
+
+/// The C++ name behind a symbol, or the symbol itself if it has none.
+pub fn demangle(symbol: &str) -> String {
+    let parsed = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok()).flatten();
+    parsed.and_then(|parsed| parsed.demangle().ok()).unwrap_or_else(|| symbol.into())
+}

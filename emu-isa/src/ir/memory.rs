@@ -1,0 +1,72 @@
+//! How wave IR describes a memory operation.
+
+/// The high words of the flat addresses that lead to a block's shared memory and to a thread's private memory. No
+/// process on x86-64 has memory there.
+pub const SHARED_APERTURE: u32 = 0x1_0000;
+pub const PRIVATE_APERTURE: u32 = 0x2_0000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Access {
+    pub space: Space,
+    /// Added to the address.
+    pub displacement: i32,
+    pub bytes: u8,
+    pub cache: CacheBits,
+}
+
+/// Decides the arguments that make up an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    /// (64-bit address)
+    Global,
+    /// (32-bit offset). Out of range, loads give zero and stores are dropped.
+    Shared,
+    /// (32-bit offset)
+    Private,
+    /// (64-bit address): any of the three above, by its aperture.
+    Flat,
+    /// (descriptor of four words, index, offset, uniform offset)
+    Buffer,
+}
+
+impl Space {
+    pub fn argument_count(self) -> usize {
+        if self == Self::Buffer { 4 } else { 1 }
+    }
+}
+
+/// The program's hints about who must see an access.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CacheBits {
+    /// `glc`, later `sc0`.
+    pub coherent: bool,
+    /// `slc`, later `nt`.
+    pub streaming: bool,
+    /// `scc`, later `sc1`.
+    pub system: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Atomic {
+    Swap,
+    /// Stores the operand if memory equals the second operand.
+    CompareSwap,
+    Add,
+    Sub,
+    /// The operand minus memory.
+    ReverseSub,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    /// Counts up to the operand, then wraps to zero.
+    Increment,
+    /// Counts down to zero, then wraps to the operand.
+    Decrement,
+    /// Clears the operand's bits, then sets the second operand's.
+    MaskOr,
+    /// Two 16-bit floats in a word.
+    AddHalves,
+    AddBfloats,
+}

@@ -1,0 +1,19 @@
+//! AMDGPU programs as data: bundles, code objects and machine code. It uses no threads and no operating system.
+//!
+//! An [`Image`] holds a [`CodeObject`] for each target. [`decode`] reads one instruction of its code, and
+//! [`lower_block`] turns a run of them into wave IR, which is all that an engine has to understand. Start at [`ir`].
+#![forbid(unsafe_code)]
+
+mod decode;
+mod instruction;
+pub mod ir;
+mod lower;
+mod object;
+
+pub use self::decode::{DecodeError, decode};
+pub use self::instruction::Instruction;
+pub use self::lower::lower_block;
+pub use self::object::{
+    CodeObject, Descriptor, FormatError, Hidden, Image, KernelInfo, Parameter, Processor, Segment, Symbol,
+    UserRegister, runs_on,
+};

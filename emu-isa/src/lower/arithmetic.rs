@@ -1,0 +1,284 @@
+//! What vector instructions compute, from sources that are already in their working types.
+
+use super::operands::{flush, saturate};
+use super::{Lowering, Refusal, Result};
+use crate::instruction::{Class, Format, Operand};
+use crate::ir::{Alu, Expr, Type};
+
+impl<'b> Lowering<'b> {
+    /// The result of the instruction with this stem, and its carry or flag if it has one.
+    pub(super) fn compute(&self, stem: &str, sources: &[Expr<'b>]) -> Result<(Expr<'b>, Option<Expr<'b>>)> {
+        let (result, carry) = match (stem, sources) {
+            ("add_co", &[a, b]) => add_with_carry(a, b, self.ir.constant(Type::Bool, 0)),
+            ("addc_co", &[a, b, carry]) => add_with_carry(a, b, carry),
+            ("sub_co", &[a, b]) | ("subrev_co", &[b, a]) => sub_with_borrow(a, b, self.ir.constant(Type::Bool, 0)),
+            ("subb_co", &[a, b, borrow]) | ("subbrev_co", &[b, a, borrow]) => sub_with_borrow(a, b, borrow),
+            ("mad", &[a, b, c]) if c.ty.words() > a.ty.words() => wide_multiply_add(a, b, c),
+            ("div_scale", &[value, denominator, numerator]) => (
+                value.apply(Alu::DivScale, &[denominator, numerator]),
+                denominator.apply(Alu::DivScalesQuotient, &[numerator]),
+            ),
+            _ => return Ok((self.compute_plain(stem, sources).ok_or(Refusal::Unimplemented)?, None)),
+        };
+        Ok((result, Some(carry)))
+    }
+
+    fn compute_plain(&self, stem: &str, sources: &[Expr<'b>]) -> Option<Expr<'b>> {
+        if let Some(condition) = stem.strip_prefix("cmp_").or(stem.strip_prefix("cmpx_")) {
+            return compare(condition, sources[0], sources[1]);
+        }
+        match stem {
+            _ if stem.starts_with("cvt") => self.conversion(stem, sources),
+            _ if stem.starts_with("dot") => self.dot_product(sources),
+            _ => any_type(stem, sources).or_else(|| match sources.first()?.ty.is_float() {
+                true => self.float(stem, sources),
+                false => self.integer(stem, sources),
+            }),
+        }
+    }
+
+    fn integer(&self, stem: &str, sources: &[Expr<'b>]) -> Option<Expr<'b>> {
+        let element = self.mnemonic.last_format;
+        let count = |count: Expr<'b>| if element.bits == 16 { count & 15 } else { count };
+        let below = |high_word: u32| self.ir.lane_constants(|lane| (((1_u64 << lane) - 1) >> (32 * high_word)) as u32);
+        Some(match (stem, sources) {
+            ("mul_hi", &[a, b]) => a.apply(Alu::MulHigh, &[b]),
+            ("mad" | "mad_legacy", &[a, b, c]) => a * b + c,
+            ("add3", &[a, b, c]) => a + b + c,
+            ("not", &[a]) => !a,
+            ("and", &[a, b]) => a & b,
+            ("or", &[a, b]) => a | b,
+            ("xor", &[a, b]) => a ^ b,
+            ("xnor", &[a, b]) => !(a ^ b),
+            ("or3", &[a, b, c]) => a | b | c,
+            ("and_or", &[a, b, c]) => a & b | c,
+            ("xad", &[a, b, c]) => (a ^ b) + c,
+            ("lshlrev", &[by, a]) => a << count(by),
+            ("lshrrev" | "ashrrev", &[by, a]) => a >> count(by),
+            // The 64-bit form has only three bits of count.
+            ("lshl_add", &[a, by, c]) if element.bits == 64 && by.as_constant().is_none() => (a << (by & 7)) + c,
+            ("lshl_add", &[a, by, c]) => (a << by) + c,
+            ("add_lshl", &[a, b, by]) => (a + b) << by,
+            ("lshl_or", &[a, by, c]) => a << by | c,
+            ("bfe", &[a, offset, width]) => a.apply(Alu::BitField, &[offset, width]),
+            ("bfi", &[mask, a, b]) => mask & a | b.and_not(mask),
+            ("bfm", &[width, offset]) => bit_mask(Type::U32, width, offset),
+            ("alignbit", &[high, low, by]) => (self.ir.join(&[low, high]) >> (by & 31)).word(0),
+            ("alignbyte", &[high, low, by]) => (self.ir.join(&[low, high]) >> ((by & 3) << 3)).word(0),
+            ("perm", &[high, low, selectors]) => high.apply(Alu::PermuteBytes, &[low, selectors]),
+            ("bfrev", &[a]) => a.apply(Alu::ReverseBits, &[]),
+            ("ffbh", &[a]) => leading_bits(a),
+            ("ffbl", &[a]) => a.apply(Alu::TrailingZeros, &[]),
+            ("bcnt", &[a, sum]) => a.apply(Alu::CountOnes, &[]) + sum,
+            ("mbcnt_lo", &[mask, sum]) => (below(0) & mask).apply(Alu::CountOnes, &[]) + sum,
+            ("mbcnt_hi", &[mask, sum]) => (below(1) & mask).apply(Alu::CountOnes, &[]) + sum,
+            ("sad", &[a, b, sum]) => self.pairs(a, b).fold(sum, |sum, (_, a, b)| sum + distance(a, b)),
+            ("sad_hi", &[a, b, sum]) => self.pairs(a, b).fold(sum, |sum, (_, a, b)| sum + (distance(a, b) << 16)),
+            ("msad", &[a, b, sum]) => {
+                self.pairs(a, b).fold(sum, |sum, (_, a, b)| sum + b.differs_from(0).select(distance(a, b), 0))
+            }
+            ("lerp", &[a, b, rounding]) => self.pairs(a, b).fold(a.like(0), |bytes, (offset, a, b)| {
+                bytes | (a + b + rounding.bit_field(offset, 1)) >> 1 << i64::from(offset)
+            }),
+            ("sat_pk", &[halves]) => {
+                let byte = |offset| saturate(halves.cast(Type::I32).bit_field(offset, 16), self.mnemonic.first_format);
+                byte(0) | byte(16) << 8
+            }
+            _ => return None,
+        })
+    }
+
+    fn float(&self, stem: &str, sources: &[Expr<'b>]) -> Option<Expr<'b>> {
+        let format = self.mnemonic.last_format;
+        let is_half = format == Format::F16;
+        // The transcendental unit has no denormals in single precision.
+        let approximate = |alu, a: Expr<'b>| match format {
+            Format::F32 => flush(flush(a).apply(alu, &[])),
+            _ => a.apply(alu, &[]),
+        };
+        Some(match (stem, sources) {
+            ("fma" | "fmac" | "fmamk" | "fmaak" | "fma_legacy", &[a, b, c]) => {
+                a.apply(if is_half { Alu::FmaToOdd } else { Alu::Fma }, &[b, c])
+            }
+            // These round twice, and have no denormals either.
+            ("mad" | "mac" | "madmk" | "madak" | "mad_legacy", &[a, b, c]) if is_half => {
+                let rounded = |value: Expr<'b>| flush(value.convert(Type::F16)).convert(Type::F32);
+                rounded(rounded(rounded(a) * rounded(b)) + rounded(c))
+            }
+            ("mad" | "mac" | "madmk" | "madak", &[a, b, c]) => flush(flush(flush(a) * flush(b)) + flush(c)),
+            ("mad_legacy", &[a, b, c]) => flush(flush(legacy_product(flush(a), flush(b))) + flush(c)),
+            ("mul_legacy", &[a, b]) => legacy_product(a, b),
+            ("rcp" | "rcp_iflag", &[a]) => approximate(Alu::Reciprocal, a),
+            ("rsq", &[a]) => approximate(Alu::ReciprocalSqrt, a),
+            ("sqrt", &[a]) => approximate(Alu::Sqrt, a),
+            ("exp" | "exp_legacy", &[a]) => approximate(Alu::Exp2, a),
+            ("log" | "log_legacy", &[a]) => approximate(Alu::Log2, a),
+            ("sin", &[a]) => a.apply(Alu::Sin, &[]),
+            ("cos", &[a]) => a.apply(Alu::Cos, &[]),
+            ("floor", &[a]) => a.apply(Alu::Floor, &[]),
+            ("ceil", &[a]) => a.apply(Alu::Ceil, &[]),
+            ("trunc", &[a]) => a.apply(Alu::Truncate, &[]),
+            ("rndne", &[a]) => a.apply(Alu::RoundEven, &[]),
+            ("fract", &[a]) => {
+                let precision = match format.bits {
+                    16 => half::f16::MANTISSA_DIGITS,
+                    32 => f32::MANTISSA_DIGITS,
+                    _ => f64::MANTISSA_DIGITS,
+                };
+                let (fraction, below_one) = (a - a.apply(Alu::Floor, &[]), a.like(1. - 0.5_f64.powi(precision as i32)));
+                below_one.is_below(fraction).select(below_one, fraction)
+            }
+            ("ldexp", &[a, exponent]) => a.apply(Alu::Ldexp, &[exponent]),
+            ("frexp_mant", &[a]) => a.apply(Alu::Mantissa, &[]),
+            ("frexp_exp", &[a]) => a.apply(Alu::Exponent, &[]),
+            ("div_fmas", &[a, b, c]) => {
+                a.apply(Alu::DivFmas, &[b, c, self.read(Operand::VCC, Format::MASK).ok()?.lane_bit()])
+            }
+            ("div_fixup" | "div_fixup_legacy", &[a, b, c]) => a.apply(Alu::DivFixup, &[b, c]),
+            ("trig_preop", &[a, segment]) => a.apply(Alu::TrigPreop, &[segment]),
+            ("pack", &[low, high]) => pack_halves(low.convert(Type::F16), high.convert(Type::F16)),
+            _ => return None,
+        })
+    }
+
+    fn conversion(&self, stem: &str, sources: &[Expr<'b>]) -> Option<Expr<'b>> {
+        let to = self.mnemonic.first_format;
+        let convert = |value: Expr<'b>| match to.class {
+            Class::Unsigned | Class::Signed if to.bits < 32 && value.ty.is_float() => {
+                saturate(value.convert(Type::I32), to)
+            }
+            Class::Unsigned | Class::Signed if to.bits < 32 => saturate(value, to),
+            _ => value.convert(to.working_type()),
+        };
+        let normalise = |value: Expr<'b>| {
+            let (least, scale) = if to.class == Class::Signed { (-1., 32767.) } else { (0., 65535.) };
+            let scaled = value.convert(Type::F64).max(least).min(1.) * scale;
+            convert(value.equals(value).select(scaled, 0.).apply(Alu::RoundEven, &[]))
+        };
+        Some(match (stem, sources) {
+            ("cvt", &[a]) => match self.mnemonic.tail {
+                "" => convert(a),
+                byte => convert(a.bit_field(8 * byte.strip_prefix("ubyte")?.parse::<u32>().ok()?, 8)),
+            },
+            ("cvt_flr", &[a]) => convert(a.apply(Alu::Floor, &[])),
+            ("cvt_rpi", &[a]) => convert((a + 0.5).apply(Alu::Floor, &[])),
+            ("cvt_off", &[a]) => convert(a) * (1. / 16.),
+            ("cvt_norm", &[a]) => normalise(a),
+            ("cvt_pknorm", &[low, high]) => pack_halves(normalise(low), normalise(high)),
+            ("cvt_pkrtz", &[low, high]) => pack_halves(half_towards_zero(low), half_towards_zero(high)),
+            ("cvt_pk", &[low, high]) if self.mnemonic.last_format.bits == 32 && to.bits == 16 => {
+                pack_halves(convert(low), convert(high))
+            }
+            _ => return None,
+        })
+    }
+
+    fn dot_product(&self, sources: &[Expr<'b>]) -> Option<Expr<'b>> {
+        let &[a, b, sum] = sources else { return None };
+        // With clamping the sum arrives wider than the elements.
+        Some(self.pairs(a.word(0), b.word(0)).fold(sum, |sum, (_, a, b)| match sum.ty {
+            Type::F32 => a.apply(Alu::Fma, &[b, sum]),
+            _ => sum + a.convert(sum.ty) * b.convert(sum.ty),
+        }))
+    }
+
+    /// The elements that two words hold in the instruction's source format, each pair with its offset in bits.
+    fn pairs(&self, a: Expr<'b>, b: Expr<'b>) -> impl Iterator<Item = (u32, Expr<'b>, Expr<'b>)> {
+        let format = self.mnemonic.last_format;
+        let element = move |word: Expr<'b>, offset: u32| self.widen(word >> i64::from(offset), format);
+        (0..32).step_by(format.bits as usize).map(move |offset| (offset, element(a, offset), element(b, offset)))
+    }
+}
+
+fn any_type<'b>(stem: &str, sources: &[Expr<'b>]) -> Option<Expr<'b>> {
+    Some(match (stem, sources) {
+        ("mov" | "accvgpr_read" | "accvgpr_write" | "accvgpr_mov", &[a]) => a,
+        ("cndmask", &[a, b, condition]) => condition.select(b, a),
+        ("add", &[a, b]) => a + b,
+        ("sub", &[a, b]) | ("subrev", &[b, a]) => a - b,
+        ("mul" | "mul_lo", &[a, b]) => a * b,
+        ("min", &[a, b]) => a.min(b),
+        ("max", &[a, b]) => a.max(b),
+        ("min3", &[a, b, c]) => a.min(b).min(c),
+        ("max3", &[a, b, c]) => a.max(b).max(c),
+        ("med3", &[a, b, c]) => {
+            let median = a.min(b).max(a.max(b).min(c));
+            if a.ty.is_float() { (is_ordered(a, b) & c.equals(c)).select(median, a.min(b).min(c)) } else { median }
+        }
+        _ => return None,
+    })
+}
+
+/// Scalar and vector comparisons share their conditions' names.
+pub(super) fn compare<'b>(condition: &str, a: Expr<'b>, b: Expr<'b>) -> Option<Expr<'b>> {
+    Some(match condition {
+        "lt" => a.is_below(b),
+        "le" => a.is_at_most(b),
+        "gt" => b.is_below(a),
+        "ge" => b.is_at_most(a),
+        "eq" => a.equals(b),
+        "lg" if a.ty.is_float() => a.is_below(b) | b.is_below(a),
+        "lg" | "ne" | "neq" => a.differs_from(b),
+        "o" => is_ordered(a, b),
+        "u" => !is_ordered(a, b),
+        "f" => a.cast(Type::Bool).like(0),
+        "t" | "tru" => a.cast(Type::Bool).like(1),
+        "class" => a.apply(Alu::IsInClass, &[b]),
+        negated => !compare(negated.strip_prefix('n')?, a, b)?,
+    })
+}
+
+pub(super) fn add_with_carry<'b>(a: Expr<'b>, b: Expr<'b>, carry: Expr<'b>) -> (Expr<'b>, Expr<'b>) {
+    let carry_out = a.apply(Alu::CarryOut, &[b, carry]);
+    (a.apply(Alu::AddWithCarry, &[b, carry]), carry_out)
+}
+
+pub(super) fn sub_with_borrow<'b>(a: Expr<'b>, b: Expr<'b>, borrow: Expr<'b>) -> (Expr<'b>, Expr<'b>) {
+    let borrow_out = a.apply(Alu::BorrowOut, &[b, borrow]);
+    (a.apply(Alu::SubWithBorrow, &[b, borrow]), borrow_out)
+}
+
+/// `width` ones, starting at `offset`.
+pub(super) fn bit_mask<'b>(ty: Type, width: Expr<'b>, offset: Expr<'b>) -> Expr<'b> {
+    ((width.cast(ty).like(1) << width) - 1) << offset
+}
+
+/// How many bits at the top are zero, or for a signed value equal to its sign. All ones if every bit is.
+pub(super) fn leading_bits(value: Expr) -> Expr {
+    let top = i64::from(value.ty.words()) * 32 - 1;
+    if value.ty.is_signed() { value ^ value >> top } else { value }.apply(Alu::LeadingZeros, &[])
+}
+
+pub(super) fn pack_halves<'b>(low: Expr<'b>, high: Expr<'b>) -> Expr<'b> {
+    // A half-precision value has nothing in its high bits.
+    let low = if low.ty == Type::F16 { low } else { low & 0xffff };
+    low.cast(Type::U32) | high << 16
+}
+
+/// The carry is the 65th bit of the sum.
+fn wide_multiply_add<'b>(a: Expr<'b>, b: Expr<'b>, c: Expr<'b>) -> (Expr<'b>, Expr<'b>) {
+    let product = a.apply(Alu::MulWide, &[b]);
+    let sum = product + c;
+    let carry = sum.cast(Type::U64).is_below(product);
+    (sum, if c.ty.is_signed() { carry ^ (product ^ c).is_below(0) } else { carry })
+}
+
+fn distance<'b>(a: Expr<'b>, b: Expr<'b>) -> Expr<'b> {
+    a.max(b) - a.min(b)
+}
+
+fn is_ordered<'b>(a: Expr<'b>, b: Expr<'b>) -> Expr<'b> {
+    a.equals(a) & b.equals(b)
+}
+
+/// Zero times anything is zero.
+fn legacy_product<'b>(a: Expr<'b>, b: Expr<'b>) -> Expr<'b> {
+    (a.differs_from(0.) & b.differs_from(0.)).select(a * b, 0.)
+}
+
+fn half_towards_zero(value: Expr) -> Expr {
+    let magnitude = |value| Expr::and_not(value, i64::from(i32::MIN));
+    let nearest = value.convert(Type::F16);
+    let overshoots = magnitude(value).is_below(magnitude(nearest.convert(Type::F32)));
+    overshoots.select(nearest.cast(Type::U32) - 1, nearest)
+}

@@ -1,0 +1,80 @@
+//! The meaning of each instruction, as wave IR.
+//!
+//! Meanings go by the stem of an instruction's name, so one `add` serves every type, encoding and generation. Start at
+//! [`arithmetic`]; [`vector`] wraps it in the modifiers that an encoding can add.
+
+mod arithmetic;
+mod control;
+mod cross_lane;
+mod memory;
+mod operands;
+mod scalar;
+mod vector;
+
+use crate::instruction::{Form, Instruction, Mnemonic};
+use crate::ir::{Block, Builder, Exit, Location};
+use crate::{Descriptor, Processor, decode};
+
+/// Bounds the work of lowering a block, and the time for which one runs.
+const MAX_INSTRUCTIONS_PER_BLOCK: usize = 256;
+
+/// Why an instruction cannot be lowered.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+enum Refusal {
+    #[error("is not implemented")]
+    Unimplemented,
+    #[error("is not implemented for rounding modes other than to nearest")]
+    RoundingMode,
+    #[error("uses more registers than its kernel declares")]
+    RegisterOutOfRange,
+}
+
+type Result<T> = std::result::Result<T, Refusal>;
+
+/// The lowering of one instruction.
+struct Lowering<'b> {
+    ir: &'b Builder,
+    kernel: &'b Descriptor,
+    mnemonic: Mnemonic,
+    /// What follows the instruction, which may change its mode.
+    next: Location,
+}
+
+/// Lowers the straight-line code at `start`, whose bytes `code` begins with, for one kernel's registers.
+///
+/// It cannot fail: an instruction that we cannot run ends the block with [`Exit::Unsupported`], in case it is reached.
+pub fn lower_block(processor: Processor, kernel: &Descriptor, code: &[u8], start: Location) -> Block {
+    let ir = Builder::default();
+    let (mut at, mut rest) = (start, code);
+    for _ in 0..MAX_INSTRUCTIONS_PER_BLOCK {
+        let instruction = match decode(processor, rest) {
+            Ok(instruction) => instruction,
+            Err(error) => return ir.finish(Exit::Unsupported(error.to_string()), at),
+        };
+        let length_before = ir.len();
+        ir.address.set(at.address);
+        let next = Location { address: at.address + instruction.size as u64, ..at };
+        let mut lowering = Lowering { ir: &ir, kernel, mnemonic: instruction.mnemonic, next };
+        let (outcome, next) = (lowering.instruction(&instruction), lowering.next);
+        match outcome {
+            Ok(None) => (at, rest) = (next, &rest[instruction.size..]),
+            Ok(Some(exit)) => return ir.finish(exit, next),
+            Err(refusal) => {
+                ir.truncate(length_before);
+                return ir.finish(Exit::Unsupported(format!("the instruction `{instruction}` {refusal}")), at);
+            }
+        }
+    }
+    ir.finish(Exit::Continue, at)
+}
+
+impl Lowering<'_> {
+    fn instruction(&mut self, instruction: &Instruction) -> Result<Option<Exit>> {
+        match &instruction.form {
+            Form::Scalar(form) => self.control(form),
+            Form::Vector(form) => self.vector(form).map(|()| None),
+            Form::Memory(form) => self.memory(form).map(|()| None),
+            Form::Opaque => Err(Refusal::Unimplemented),
+        }
+    }
+}
