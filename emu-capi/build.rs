@@ -17,5 +17,6 @@ fn main() {
     println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,libamdhip64.so.6");
     // Worker threads outlive any `dlclose`.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    println!("cargo::rustc-link-arg-tests=-rdynamic");
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -3,15 +3,18 @@
 
 use std::sync::Once;
 
+use crate::boundary::log;
 use crate::code::registry::FatBinary;
 use crate::prelude::*;
 use crate::process::{or_exit, started_runtime};
+
+const WRAPPER_MAGIC: u32 = u32::from_be_bytes(*b"HIPF");
 
 /// The start of the compiler's wrapper around a bundle.
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Wrapper {
-    magic: [u8; 4],
+    magic: u32,
     version: u32,
     image: Address,
 }
@@ -19,11 +22,9 @@ struct Wrapper {
 #[hip_api]
 fn __hipRegisterFatBinary(wrapper: In<Wrapper>) -> Handle<FatBinary> {
     match wrapper.get() {
-        Ok(Wrapper { magic: [b'F', b'P', b'I', b'H'], version: 1, image }) => Handle::of(FatBinary::new(image)),
+        Ok(Wrapper { magic: WRAPPER_MAGIC, version: 1, image }) => Handle::of(FatBinary::new(image)),
         _ => {
-            crate::boundary::log::print(
-                "device code in a wrapper other than HIPF is not supported: its kernels will not launch",
-            );
+            log::print("device code in a wrapper other than HIPF is not supported: its kernels will not launch");
             Handle::default()
         }
     }

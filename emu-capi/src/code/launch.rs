@@ -64,12 +64,13 @@ impl Launch {
 
 /// Like AMD's runtime, this ignores the size: the kernel knows how much it takes.
 fn buffer_in(extra: In<In<u8>>) -> Result<In<u8>> {
-    for (index, marker) in
-        [HIP_LAUNCH_PARAM_BUFFER_POINTER, HIP_LAUNCH_PARAM_BUFFER_SIZE, HIP_LAUNCH_PARAM_END].iter().enumerate()
-    {
-        require(*extra.at(2 * index)? == *marker, "`extra` must hold a buffer, its size and the end marker")?;
+    let markers = [(0, HIP_LAUNCH_PARAM_BUFFER_POINTER), (2, HIP_LAUNCH_PARAM_BUFFER_SIZE), (4, HIP_LAUNCH_PARAM_END)];
+    for (index, marker) in markers {
+        require(*extra.at(index)? == marker, "`extra` must hold a buffer, its size and the end marker")?;
     }
-    extra.at(1).and_then(|buffer| buffer.check().and(Ok(buffer)))
+    let buffer = extra.at(1)?;
+    buffer.check()?;
+    Ok(buffer)
 }
 
 impl KernelNode {
