@@ -1,0 +1,171 @@
+//! What needs two devices. With one GPU, leave these out: `-- --skip several_devices`.
+
+use conformance::*;
+
+#[track_caller]
+fn use_second_device() {
+    assert!(devices().len() >= 2, "this test needs two devices");
+    hipSetDevice(1).unwrap();
+}
+
+#[hip_test]
+fn each_thread_has_its_own_current_device() {
+    use_second_device();
+    assert_eq!(on_another_thread(|| get(hipGetDevice)), 0);
+    assert_eq!(get(hipGetDevice), 1);
+}
+
+#[hip_test]
+fn memory_belongs_to_the_device_that_was_current() {
+    let first = Buffer::device(&[0]);
+    use_second_device();
+    assert_eq!(pointer_attributes(first.address).device, 0);
+    assert_eq!(pointer_attributes(Buffer::device(&[0]).address).device, 1);
+}
+
+#[hip_test]
+fn a_stream_belongs_to_the_device_that_was_current() {
+    let first = stream();
+    use_second_device();
+    assert_eq!(get(|device| hipStreamGetDevice(first, device)), 0);
+    assert_eq!(get(|device| hipStreamGetDevice(stream(), device)), 1);
+    assert_eq!(get(|device| hipStreamGetDevice(NULL_STREAM, device)), 1);
+}
+
+#[hip_test]
+fn a_kernel_runs_on_its_streams_device() {
+    let (stream, number) = (stream(), Buffer::device(&[1]));
+    use_second_device();
+    append_digit(number, 2).on(stream).unwrap();
+    hipStreamSynchronize(stream).unwrap();
+    assert_eq!(number.read(), [12]);
+}
+
+#[hip_test]
+fn synchronising_a_device_does_not_wait_for_another() {
+    let gate = Gate::on(NULL_STREAM);
+    use_second_device();
+    hipDeviceSynchronize().unwrap();
+    assert_eq!(hipStreamQuery(NULL_STREAM), hipSuccess);
+    gate.open();
+}
+
+#[hip_test]
+fn memory_is_copied_between_devices() {
+    let from = Buffer::device(&[1, 2, 3]);
+    use_second_device();
+    let [by_peer_copy, by_plain_copy] = [(); 2].map(|()| Buffer::device(&[0; 3]));
+    hipMemcpyPeer(by_peer_copy.address, 1, from.address, 0, from.bytes).unwrap();
+    hipMemcpy(by_plain_copy.address, from.address, from.bytes, hipMemcpyDeviceToDevice).unwrap();
+    assert_eq!(by_peer_copy.read(), [1, 2, 3]);
+    assert_eq!(by_plain_copy.read(), [1, 2, 3]);
+    assert_eq!(hipMemcpyPeer(by_peer_copy.address, -1, from.address, 0, from.bytes), hipErrorInvalidDevice);
+}
+
+#[hip_test]
+fn a_device_is_not_its_own_peer() {
+    use_second_device();
+    assert_eq!(get(|possible| hipDeviceCanAccessPeer(possible, 1, 1)), 0);
+    assert_eq!(hipDeviceEnablePeerAccess(1, 0), hipErrorInvalidDevice);
+}
+
+#[hip_test]
+fn peer_access_is_enabled_once_and_only_where_it_is_possible() {
+    let remote = Buffer::device(&[1]);
+    use_second_device();
+    if get(|possible| hipDeviceCanAccessPeer(possible, 1, 0)) == 0 {
+        return assert_eq!(hipDeviceEnablePeerAccess(0, 0), hipErrorInvalidDevice);
+    }
+    assert_eq!(hipDeviceDisablePeerAccess(0), hipErrorPeerAccessNotEnabled);
+    hipDeviceEnablePeerAccess(0, 0).unwrap();
+    assert_eq!(hipDeviceEnablePeerAccess(0, 0), hipErrorPeerAccessAlreadyEnabled);
+    append_digit(remote, 2).run();
+    assert_eq!(remote.read(), [12]);
+    hipDeviceDisablePeerAccess(0).unwrap();
+}
+
+#[hip_test]
+fn pinned_and_managed_memory_serve_every_device() {
+    for number in [Buffer::pinned(&[0]), Buffer::managed(&[0])] {
+        hipSetDevice(0).unwrap();
+        append_digit(number, 1).run();
+        use_second_device();
+        append_digit(number, 2).run();
+        assert_eq!(number.peek(), [12]);
+    }
+}
+
+#[hip_test]
+fn a_stream_can_wait_for_an_event_of_another_device() {
+    let first = stream();
+    let gate = Gate::on(first);
+    let event = recorded(first);
+    use_second_device();
+    let (second, number) = (stream(), Buffer::pinned(&[0]));
+    hipStreamWaitEvent(second, event, 0).unwrap();
+    append_digit(number, 1).on(second).unwrap();
+    assert!(gate.holds_up(|| hipStreamSynchronize(second).unwrap()));
+}
+
+#[hip_test]
+fn an_event_is_recorded_only_on_its_own_device() {
+    let event = event();
+    use_second_device();
+    assert_eq!(hipEventRecord(event, stream()), hipErrorInvalidHandle);
+}
+
+#[hip_test]
+fn no_time_elapses_between_events_of_different_devices() {
+    let start = recorded(NULL_STREAM);
+    use_second_device();
+    let stop = recorded(NULL_STREAM);
+    assert_eq!(hipEventElapsedTime(somewhere(), start, stop), hipErrorInvalidHandle);
+}
+
+#[hip_test]
+fn each_device_has_its_own_copy_of_a_variable() {
+    Launch::of("add_constants_to_table").block([4, 1, 1]).run();
+    use_second_device();
+    let table = get(|address| hipGetSymbolAddress(address, variable("device_table")));
+    assert_eq!(Buffer::at(table, 4).read(), [1, 2, 3, 4]);
+}
+
+#[hip_test]
+fn devices_share_a_managed_variable() {
+    Launch::of("double_managed_counter").run();
+    use_second_device();
+    Launch::of("double_managed_counter").run();
+    assert_eq!(Buffer::at(variable("managed_counter"), 1).peek(), [20]);
+}
+
+#[hip_test(not_on_rocm = "AMD's tests expect this, but its runtime stores no cache config")]
+fn each_device_has_its_own_cache_config() {
+    hipDeviceSetCacheConfig(hipFuncCachePreferL1).unwrap();
+    use_second_device();
+    assert_eq!(get(hipDeviceGetCacheConfig), hipFuncCachePreferNone);
+}
+
+#[hip_test]
+fn an_allocation_comes_from_the_pool_of_its_streams_device() {
+    let first = stream();
+    use_second_device();
+    get(|block| hipMallocAsync(block, MIB, first));
+    assert_eq!([0, 1].map(|device| Pool::default_of(device).used()), [MIB, 0]);
+}
+
+#[hip_test]
+fn a_pool_can_be_current_only_on_its_own_device() {
+    use_second_device();
+    assert_eq!(hipDeviceSetMemPool(0, Pool::create(1).0), hipErrorInvalidDevice);
+}
+
+#[hip_test(emulator_lacks = "access to a pool from other devices")]
+fn a_pool_is_closed_to_other_devices_until_opened() {
+    use_second_device();
+    let pool = Pool::create(0);
+    let access = |device| get(|flags| hipMemPoolGetAccess(flags, pool.0, &mut location(device)));
+    assert_eq!([access(0), access(1)], [hipMemAccessFlagsProtReadWrite, hipMemAccessFlagsProtNone]);
+    let opening = hipMemAccessDesc { location: location(1), flags: hipMemAccessFlagsProtReadWrite };
+    hipMemPoolSetAccess(pool.0, &opening, 1).unwrap();
+    assert_eq!(access(1), hipMemAccessFlagsProtReadWrite);
+}
