@@ -19,6 +19,10 @@ pub enum Error {
     InvalidDevice(usize),
     #[error("out of memory")]
     OutOfMemory,
+    #[error("part of the range is registered already")]
+    AlreadyRegistered,
+    #[error("the address is in no registered range")]
+    NotRegistered,
     #[error("the work has not finished")]
     NotReady,
     #[error("this call is not permitted while a stream is being captured")]

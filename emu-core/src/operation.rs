@@ -1,8 +1,9 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use crate::scheduler::Work;
-use crate::{Fill, Kernel, Transfer};
+use crate::event::Record;
+use crate::scheduler::{Completion, Submission, Work};
+use crate::{Event, Fill, Kernel, Snapshot, Transfer};
 
 /// A function that runs on the host in stream order. It may block.
 pub type HostFunction = Arc<dyn Fn() + Send + Sync>;
@@ -15,6 +16,12 @@ pub enum Operation {
     Transfer(Arc<Transfer>),
     Fill(Arc<Fill>),
     Host(HostFunction),
+    /// A whole graph, as one node of another.
+    Graph(Arc<Snapshot>),
+    /// Records the event at this point of each launch.
+    Record(Arc<Event>),
+    /// Waits for the record that the event has when the graph is launched.
+    Wait(Arc<Event>),
     /// Runs as the inner operation does. The note is the caller's own: a graph only hands it back.
     Noted(Arc<Operation>, Arc<dyn Any + Send + Sync>),
 }
@@ -27,17 +34,26 @@ impl Operation {
     pub fn note<T: Any>(&self) -> Option<&T> {
         if let Self::Noted(_, note) = self { note.downcast_ref() } else { None }
     }
-}
 
-impl From<Operation> for Work {
-    fn from(operation: Operation) -> Self {
-        match operation {
-            Operation::Empty => Self::Marker,
-            Operation::Kernel(kernel) => Self::grid(kernel),
-            Operation::Transfer(transfer) => Self::grid(transfer),
-            Operation::Fill(fill) => Self::grid(fill),
-            Operation::Host(function) => Self::Host(Box::new(move || function())),
-            Operation::Noted(operation, _) => Arc::unwrap_or_clone(operation).into(),
+    /// Adds its tasks, which follow `after`, and returns the last of them.
+    pub(crate) fn submit(self, tasks: &mut Submission, after: &[Completion]) -> Completion {
+        match self {
+            Self::Empty => tasks.add(Work::Marker, after),
+            Self::Kernel(kernel) => tasks.add(Work::grid(kernel), after),
+            Self::Transfer(transfer) => tasks.add(Work::grid(transfer), after),
+            Self::Fill(fill) => tasks.add(Work::grid(fill), after),
+            Self::Host(function) => tasks.add(Work::Host(Box::new(move || function())), after),
+            Self::Graph(graph) => graph.submit(tasks, after),
+            Self::Record(event) => {
+                let reached = tasks.add(Work::Marker, after);
+                event.set_record(Record::Submitted(reached.clone()));
+                reached
+            }
+            Self::Wait(event) => match event.record() {
+                Record::Submitted(reached) => tasks.add(Work::Marker, after.iter().chain([&reached])),
+                Record::Never | Record::Captured(_) => tasks.add(Work::Marker, after),
+            },
+            Self::Noted(operation, _) => Arc::unwrap_or_clone(operation).submit(tasks, after),
         }
     }
 }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use crate::runtime::Loan;
 use crate::scheduler::Completion;
 use crate::stream::StreamId;
-use crate::{Allocation, Device, Error, MemoryKind, Result, Stream};
+use crate::{Access, Allocation, Device, Error, MemoryKind, Result, Stream};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PoolPolicy {
@@ -48,6 +48,8 @@ pub struct MemPool {
 struct Heap {
     policy: PoolPolicy,
     usage: PoolUsage,
+    /// The other devices that the pool has been opened to.
+    guests: BTreeMap<usize, Access>,
     busy: HashMap<u64, Block>,
     /// By size, then address.
     free: BTreeMap<(u64, u64), Block>,
@@ -90,6 +92,20 @@ impl MemPool {
         self.heap.lock().usage.reserved_high = 0;
     }
 
+    pub fn access(&self, device: &Device) -> Option<Access> {
+        let is_own = device.ordinal() == self.device.ordinal();
+        if is_own { Some(Access::Write) } else { self.heap.lock().guests.get(&device.ordinal()).copied() }
+    }
+
+    /// Lets another device use the pool's memory. As in AMD's runtime it may write, whatever `access` says.
+    pub fn open_to(&self, device: &Device, access: Access) {
+        let heap = &mut *self.heap.lock();
+        heap.guests.insert(device.ordinal(), access);
+        for block in heap.busy.values_mut().chain(heap.free.values_mut()) {
+            block.allocation.share_with(device.ordinal());
+        }
+    }
+
     /// Takes the smallest free block that `stream` may reuse, whole, or else new memory.
     pub fn allocate(self: &Arc<Self>, size: u64, stream: &Stream) -> Result<u64> {
         stream.refuse_capture("capturing a stream-ordered allocation")?;
@@ -119,9 +135,10 @@ impl MemPool {
         !self.heap.lock().free.is_empty()
     }
 
-    /// Restores the policy and the high marks.
+    /// Restores the policy, the access list and the high marks.
     pub(crate) fn reset(&self) {
         self.change_policy(|policy| *policy = PoolPolicy::default());
+        self.heap.lock().guests.clear();
         self.reset_used_high();
         self.reset_reserved_high();
     }
@@ -157,7 +174,8 @@ impl MemPool {
         if self.max_bytes.is_some_and(|max| heap.usage.reserved.saturating_add(size) > max) {
             return Err(Error::OutOfMemory);
         }
-        let allocation = self.device.allocate(MemoryKind::Device, size, 0)?;
+        let mut allocation = self.device.allocate(MemoryKind::Device, size, 0)?;
+        heap.guests.keys().for_each(|&guest| allocation.share_with(guest));
         heap.usage.reserved += size;
         Ok(allocation)
     }

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::scheduler::Scheduler;
 use crate::{
-    Allocation, Captures, Device, DeviceModel, Error, Fault, MODELS, MemPool, Memory, Options, Result, Stream,
+    Allocation, CacheConfig, Captures, Device, DeviceModel, Error, Fault, MODELS, MemPool, Memory, Options, Result,
+    Stream,
 };
 
 /// What the layer above knows and the runtime does not.
@@ -27,6 +28,7 @@ pub struct Runtime {
     devices: OnceLock<Vec<Device>>,
     memory: Memory,
     captures: Captures,
+    cache_config: Mutex<CacheConfig>,
     loans: Mutex<HashMap<u64, Loan>>,
     pub(crate) scheduler: Scheduler,
 }
@@ -60,6 +62,7 @@ impl Runtime {
             devices: OnceLock::new(),
             memory: Memory::new(&models)?,
             captures: Captures::default(),
+            cache_config: Mutex::default(),
             loans: Mutex::default(),
             scheduler: Scheduler::new(),
         }));
@@ -88,6 +91,11 @@ impl Runtime {
         &self.captures
     }
 
+    /// One for all devices: AMD's tests set it and read it back on threads whose current devices differ.
+    pub fn cache_config(&self) -> MutexGuard<'_, CacheConfig> {
+        self.cache_config.lock()
+    }
+
     /// Keeps an allocation alive until its address is passed to [`free`](Self::free).
     pub fn lend(&self, allocation: Allocation) -> u64 {
         let address = allocation.address();
@@ -106,12 +114,21 @@ impl Runtime {
         self.settle_loan(address, Some(stream))
     }
 
+    /// Hides a registered range from the devices, once every stream of the one that registered it has finished.
+    pub fn unregister(&self, address: u64) -> Result<()> {
+        let range = self.memory.find_registered(address).ok_or(Error::NotRegistered)?;
+        self.device(range.device)?.wait_until_idle();
+        self.memory.unregister(range.address);
+        Ok(())
+    }
+
     pub(crate) fn record_loan(&self, address: u64, loan: Loan) {
         self.loans.lock().insert(address, loan);
     }
 
     /// Frees everything that the program holds on one idle device.
     pub(crate) fn recall_loans(&self, device: usize) {
+        self.memory.unregister_all(device);
         let is_on_device = |_: &u64, loan: &mut Loan| match loan {
             Loan::Plain(allocation) => allocation.info().device == device,
             Loan::Pooled(pool) => pool.device().ordinal() == device,

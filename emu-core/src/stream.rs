@@ -53,7 +53,7 @@ impl Stream {
     /// Runs `operation` after the stream's earlier work, or adds it to the graph being captured. It never waits.
     pub fn enqueue(&self, operation: Operation) -> Result<()> {
         if let Some(operation) = self.captures().intercept(self.id, operation)? {
-            self.submit(|tasks, after| tasks.add(operation.into(), &after));
+            self.submit(|tasks, after| operation.submit(tasks, &after));
         }
         Ok(())
     }
@@ -63,15 +63,17 @@ impl Stream {
         let Some(operation) = self.captures().intercept(self.id, operation)? else { return Ok(()) };
         let done = self.submit(|tasks, after| {
             tasks.leave_to_caller();
-            tasks.add(operation.into(), &after)
+            operation.submit(tasks, &after)
         });
         self.device.runtime().scheduler.wait_for_all(&[done]);
         self.take_fault()
     }
 
-    /// Runs a whole graph as one command of this stream.
+    /// Runs a whole graph as one command of this stream, or as one node of the graph being captured.
     pub fn launch(&self, graph: &GraphExec) -> Result<()> {
-        self.refuse_capture("capturing a graph launch")?;
+        if self.is_capturing() {
+            return self.enqueue(Operation::Graph(graph.snapshot()));
+        }
         self.submit(|tasks, after| graph.submit(tasks, after));
         Ok(())
     }

@@ -20,6 +20,11 @@ c_constants! {
         hipHostMallocCoherent = 0x4000_0000,
         hipHostMallocNonCoherent = 0x8000_0000,
 
+        hipHostRegisterPortable = 0x1,
+        hipHostRegisterMapped = 0x2,
+        hipHostRegisterIoMemory = 0x4,
+        hipHostRegisterReadOnly = 0x8,
+
         hipMemAttachGlobal = 1,
         hipMemAttachHost = 2,
 

@@ -56,6 +56,23 @@ c_enums! {
         hipMemcpyDeviceToDeviceNoCU = 1024,
     }
 
+    hipMemoryAdvise {
+        hipMemAdviseSetReadMostly = 1,
+        hipMemAdviseUnsetReadMostly = 2,
+        hipMemAdviseSetPreferredLocation = 3,
+        hipMemAdviseUnsetPreferredLocation = 4,
+        hipMemAdviseSetAccessedBy = 5,
+        hipMemAdviseUnsetAccessedBy = 6,
+        hipMemAdviseSetCoarseGrain = 100,
+        hipMemAdviseUnsetCoarseGrain = 101,
+    }
+
+    hipMemAccessFlags {
+        hipMemAccessFlagsProtNone = 0,
+        hipMemAccessFlagsProtRead = 1,
+        hipMemAccessFlagsProtReadWrite = 3,
+    }
+
     hipMemPoolAttr {
         hipMemPoolReuseFollowEventDependencies = 1,
         hipMemPoolReuseAllowOpportunistic = 2,
@@ -92,7 +109,10 @@ c_enums! {
         hipGraphNodeTypeMemcpy = 1,
         hipGraphNodeTypeMemset = 2,
         hipGraphNodeTypeHost = 3,
+        hipGraphNodeTypeGraph = 4,
         hipGraphNodeTypeEmpty = 5,
+        hipGraphNodeTypeWaitEvent = 6,
+        hipGraphNodeTypeEventRecord = 7,
     }
 
     hipFuncAttribute {

@@ -93,6 +93,11 @@ c_structs! {
         id: Ordinal,
     }
 
+    hipMemAccessDesc {
+        location: hipMemLocation,
+        flags: hipMemAccessFlags,
+    }
+
     hipMemPoolProps {
         allocType: hipMemAllocationType,
         handleTypes: u32,

@@ -1,8 +1,9 @@
-//! Allocating and freeing device, pinned and managed memory.
+//! Allocating and freeing device, pinned and managed memory, and registering the program's own.
 
 use emu_core::MemoryKind;
 
 use super::properties::PITCH_ALIGNMENT;
+use crate::boundary::foreign;
 use crate::prelude::*;
 
 #[hip_api]
@@ -81,6 +82,21 @@ fn hipMalloc3D(pitched: Out<hipPitchedPtr>, extent: hipExtent) -> Result<()> {
 fn hipFree(address: Address) -> Result<()> {
     runtime().captures().forbid_unsafe_call()?;
     if address.is_null() { Ok(()) } else { Ok(runtime().free(address.0)?) }
+}
+
+#[hip_api]
+fn hipHostRegister(address: Address, bytes: u64, flags: u32) -> Result<()> {
+    runtime().captures().forbid_unsafe_call()?;
+    let known = hipHostRegisterPortable | hipHostRegisterMapped | hipHostRegisterIoMemory | hipHostRegisterReadOnly;
+    require(flags & !known == 0, "a flag is unknown")?;
+    foreign::register(current_device(), address, bytes, flags)
+}
+
+#[hip_api]
+fn hipHostUnregister(address: Address) -> Result<()> {
+    runtime().captures().forbid_unsafe_call()?;
+    address.check()?;
+    Ok(runtime().unregister(address.0)?)
 }
 
 fn allocate(address: Out<Address>, kind: MemoryKind, bytes: u64, flags: u32) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use emu_core::{Graph, Operation};
+use emu_core::{Event, Graph, GraphExec, Operation};
 
 use super::copy::Memcpy;
 use super::fill::Memset;
@@ -19,9 +19,9 @@ pub enum NodeParams {
     Host(hipHostNodeParams),
 }
 
-/// Declares the three calls of a type of node, given how its parameters become an operation.
+/// Declares the four calls of a type of node, given how its parameters become an operation.
 macro_rules! node_type {
-    ($variant:ident($params:ty), $add:ident, $get:ident, $set:ident, $operation:expr) => {
+    ($variant:ident($params:ty), $add:ident, $get:ident, $set:ident, $set_in_executable:ident, $operation:expr) => {
         #[hip_api]
         fn $add(
             node: Out<Handle<Node>>,
@@ -45,6 +45,11 @@ macro_rules! node_type {
         fn $set(node: Handle<Node>, params: In<$params>) -> Result<()> {
             replace(node, || params.get().and_then($operation))
         }
+
+        #[hip_api]
+        fn $set_in_executable(executable: Handle<GraphExec>, node: Handle<Node>, params: In<$params>) -> Result<()> {
+            replace_in(executable, node, || params.get().and_then($operation))
+        }
     };
 }
 
@@ -55,6 +60,7 @@ node_type!(
     hipGraphAddKernelNode,
     hipGraphKernelNodeGetParams,
     hipGraphKernelNodeSetParams,
+    hipGraphExecKernelNodeSetParams,
     kernel_operation
 );
 node_type!(
@@ -62,6 +68,7 @@ node_type!(
     hipGraphAddMemcpyNode,
     hipGraphMemcpyNodeGetParams,
     hipGraphMemcpyNodeSetParams,
+    hipGraphExecMemcpyNodeSetParams,
     |params| Memcpy::boxed(params)?.operation()
 );
 node_type!(
@@ -69,6 +76,7 @@ node_type!(
     hipGraphAddMemsetNode,
     hipGraphMemsetNodeGetParams,
     hipGraphMemsetNodeSetParams,
+    hipGraphExecMemsetNodeSetParams,
     |params| Memset::flat(params).operation()
 );
 node_type!(
@@ -76,8 +84,32 @@ node_type!(
     hipGraphAddHostNode,
     hipGraphHostNodeGetParams,
     hipGraphHostNodeSetParams,
+    hipGraphExecHostNodeSetParams,
     host_operation
 );
+
+/// Declares the call that adds a node made of one other object.
+macro_rules! node_of_handle {
+    ($add:ident, $name:ident: $kind:ty => $operation:expr) => {
+        #[hip_api]
+        fn $add(
+            node: Out<Handle<Node>>,
+            graph: Handle<Graph>,
+            dependencies: In<Handle<Node>>,
+            count: usize,
+            $name: Handle<$kind>,
+        ) -> Result<()> {
+            add(node, graph, dependencies, count, || {
+                let $name = $name.get().or_status(hipErrorInvalidValue)?;
+                Ok($operation)
+            })
+        }
+    };
+}
+
+node_of_handle!(hipGraphAddChildGraphNode, child: Graph => Operation::Graph(child.snapshot()?));
+node_of_handle!(hipGraphAddEventRecordNode, event: Event => Operation::Record(event));
+node_of_handle!(hipGraphAddEventWaitNode, event: Event => Operation::Wait(event));
 
 #[hip_api]
 fn hipGraphAddEmptyNode(
@@ -113,6 +145,19 @@ fn hipGraphMemcpyNodeSetParams1D(
 ) -> Result<()> {
     require(to != from, "the copy's ends are the same")?;
     replace(node, || linear_copy(to, from, bytes, kind))
+}
+
+#[hip_api]
+fn hipGraphExecMemcpyNodeSetParams1D(
+    executable: Handle<GraphExec>,
+    node: Handle<Node>,
+    to: Address,
+    from: Address,
+    bytes: u64,
+    kind: hipMemcpyKind,
+) -> Result<()> {
+    require(to != from, "the copy's ends are the same")?;
+    replace_in(executable, node, || linear_copy(to, from, bytes, kind))
 }
 
 #[hip_api]
@@ -164,6 +209,20 @@ fn replace(node: Handle<Node>, operation: impl FnOnce() -> Result<Operation>) ->
     Ok(graph.get()?.set_operation(id, new)?)
 }
 
+fn replace_in(
+    executable: Handle<GraphExec>,
+    node: Handle<Node>,
+    operation: impl FnOnce() -> Result<Operation>,
+) -> Result<()> {
+    let (executable, id) = (executable.get()?, node.get()?.id);
+    let (old, new) = (executable.operation(id)?, operation()?);
+    require(type_of(&old) == type_of(&new), OTHER_TYPE)?;
+    if let (Some(NodeParams::Memcpy(old)), Some(NodeParams::Memcpy(new))) = (old.note(), new.note()) {
+        require(old.kind == new.kind, "a copy cannot change its direction once it is instantiated")?;
+    }
+    Ok(executable.set_operation(id, new)?)
+}
+
 fn operation_of(node: Handle<Node>) -> Result<Operation> {
     let Node { graph, id } = *node.get()?;
     Ok(graph.get()?.operation(id)?)
@@ -176,6 +235,9 @@ fn type_of(operation: &Operation) -> hipGraphNodeType {
         Operation::Transfer(_) => hipGraphNodeTypeMemcpy,
         Operation::Fill(_) => hipGraphNodeTypeMemset,
         Operation::Host(_) => hipGraphNodeTypeHost,
+        Operation::Graph(_) => hipGraphNodeTypeGraph,
+        Operation::Record(_) => hipGraphNodeTypeEventRecord,
+        Operation::Wait(_) => hipGraphNodeTypeWaitEvent,
         Operation::Noted(operation, _) => type_of(operation),
     }
 }

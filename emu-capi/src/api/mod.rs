@@ -1,5 +1,6 @@
 //! The entry points, one file per family. A call that is in none of them is not exported, and the loader names it.
 
+mod advice;
 mod allocation;
 mod attribute;
 mod capture;

@@ -1,6 +1,6 @@
 //! Stream-ordered allocation, and the pools behind it.
 
-use emu_core::MemPool;
+use emu_core::{Access, Device, MemPool};
 
 use crate::prelude::*;
 
@@ -43,8 +43,7 @@ fn hipFreeAsync(address: Address, stream: StreamHandle) -> Result<()> {
 fn hipMemPoolCreate(pool: Out<Handle<MemPool>>, properties: In<hipMemPoolProps>) -> Result<()> {
     let properties = properties.get()?;
     require(properties.allocType == hipMemAllocationTypePinned, "a pool's memory must be pinned")?;
-    require(properties.location.kind == hipMemLocationTypeDevice, "a pool must be on a device")?;
-    let device = properties.location.id.get().or_status(hipErrorInvalidValue)?;
+    let device = device_at(properties.location).or_status(hipErrorInvalidValue)?;
     let max_bytes = (properties.maxSize > 0).then_some(properties.maxSize);
     pool.set_with(|| Ok(Handle::of(MemPool::new(device, max_bytes))))
 }
@@ -78,6 +77,42 @@ fn hipDeviceSetMemPool(device: Ordinal, pool: Handle<MemPool>) -> Result<()> {
 fn hipMemPoolTrimTo(pool: Handle<MemPool>, keep_bytes: u64) -> Result<()> {
     pool.get()?.trim_to(keep_bytes);
     Ok(())
+}
+
+#[hip_api]
+fn hipMemPoolGetAccess(
+    flags: Out<hipMemAccessFlags>,
+    pool: Handle<MemPool>,
+    location: In<hipMemLocation>,
+) -> Result<()> {
+    flags.set(match pool.get()?.access(device_at(location.get()?).or_status(hipErrorInvalidValue)?) {
+        None => hipMemAccessFlagsProtNone,
+        Some(Access::Read) => hipMemAccessFlagsProtRead,
+        Some(Access::Write) => hipMemAccessFlagsProtReadWrite,
+    })
+}
+
+#[hip_api]
+fn hipMemPoolSetAccess(pool: Handle<MemPool>, grants: In<hipMemAccessDesc>, count: usize) -> Result<()> {
+    let pool = pool.get()?;
+    grants.check()?;
+    require(count <= runtime().devices().len(), "there are fewer devices").or_status(hipErrorInvalidDevice)?;
+    for index in 0..count {
+        let grant = grants.at(index)?;
+        let device = device_at(grant.location)?;
+        match grant.flags {
+            hipMemAccessFlagsProtRead => pool.open_to(device, Access::Read),
+            hipMemAccessFlagsProtReadWrite => pool.open_to(device, Access::Write),
+            hipMemAccessFlagsProtNone => return Err(hipErrorInvalidDevice.because("access cannot be taken away")),
+            _ => return Err(invalid("the flags are unknown")),
+        }
+    }
+    Ok(())
+}
+
+fn device_at(location: hipMemLocation) -> Result<&'static Device> {
+    require(location.kind == hipMemLocationTypeDevice, "the location must be a device")?;
+    location.id.get()
 }
 
 /// The three reuse rules are 32-bit values, and the rest 64-bit.

@@ -115,6 +115,7 @@ pub fn properties(device: &Device) -> hipDeviceProp_tR0600 {
         deviceOverlap: 1,
         globalL1CacheSupported: 1,
         hostNativeAtomicSupported: 1,
+        hostRegisterSupported: 1,
         isLargeBar: 1,
         localL1CacheSupported: 1,
         managedMemory: 1,

@@ -23,7 +23,7 @@ fn hipSetDeviceFlags(flags: u32) -> Result<()> {
 
 #[hip_api]
 fn hipDeviceGetCacheConfig(config: Out<hipFuncCache_t>) -> Result<()> {
-    config.set(match current_device().settings().cache_config {
+    config.set(match *runtime().cache_config() {
         CacheConfig::PreferNone => hipFuncCachePreferNone,
         CacheConfig::PreferShared => hipFuncCachePreferShared,
         CacheConfig::PreferL1 => hipFuncCachePreferL1,
@@ -34,7 +34,7 @@ fn hipDeviceGetCacheConfig(config: Out<hipFuncCache_t>) -> Result<()> {
 /// AMD's tests expect an unknown value to be accepted, and to mean no preference.
 #[hip_api]
 fn hipDeviceSetCacheConfig(config: hipFuncCache_t) -> Result<()> {
-    current_device().settings().cache_config = match config {
+    *runtime().cache_config() = match config {
         hipFuncCachePreferShared => CacheConfig::PreferShared,
         hipFuncCachePreferL1 => CacheConfig::PreferL1,
         hipFuncCachePreferEqual => CacheConfig::PreferEqual,

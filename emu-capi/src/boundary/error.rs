@@ -66,6 +66,8 @@ impl From<emu_core::Error> for Error {
             Startup(_) => hipErrorNotInitialized,
             InvalidDevice(_) => hipErrorInvalidDevice,
             OutOfMemory => hipErrorOutOfMemory,
+            AlreadyRegistered => hipErrorHostMemoryAlreadyRegistered,
+            NotRegistered => hipErrorHostMemoryNotRegistered,
             NotReady => hipErrorNotReady,
             CaptureUnsupported => hipErrorStreamCaptureUnsupported,
             CaptureImplicit => hipErrorStreamCaptureImplicit,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use emu_core::{Extent, Fill, Pitched, Transfer};
+use emu_core::{Device, Extent, Fill, Pitched, Transfer};
 use emu_engine::Variable;
 use emu_kernels::{StandInError, StandIns};
 
@@ -20,6 +20,12 @@ pub fn transfer(destination: Pitched, source: Pitched, extent: Extent) -> Result
 pub fn fill(destination: Pitched, extent: Extent, value: u32, element_bytes: u32) -> Result<Fill> {
     // SAFETY: HIP makes the program leave the destination untouched until the fill has run.
     Ok(unsafe { Fill::new(runtime().memory(), destination, extent, value, element_bytes) }?)
+}
+
+/// Shows the program's own memory to the devices.
+pub fn register(device: &Device, start: Address, size: u64, flags: u32) -> Result<()> {
+    // SAFETY: HIP makes the program keep the range until it unregisters it.
+    Ok(unsafe { runtime().memory().register(device.ordinal(), start.0, size, flags) }?)
 }
 
 /// Device code or an initial value, which the program keeps unchanged for as long as we use it.

@@ -52,4 +52,17 @@ int main() {
   OK(hipGraphLaunch(executable, stream));
   OK(hipStreamSynchronize(stream));
   CHECK(out[127] == 3);
+
+  // A captured graph launch becomes a child node, which outlives the executable that it came from.
+  out[127] = 0;
+  OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+  OK(hipGraphLaunch(executable, stream));
+  OK(hipStreamEndCapture(stream, &graph));
+  OK(hipGraphExecDestroy(executable));
+  OK(hipStreamSynchronize(stream));
+  CHECK(out[127] == 0);
+  OK(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
+  OK(hipGraphLaunch(executable, stream));
+  OK(hipStreamSynchronize(stream));
+  CHECK(out[127] == 3);
 }

@@ -1,10 +1,18 @@
-// Needs two devices. Device 0 writes to the memory of device 1 with peer access, and then without.
+// Needs two devices. Device 0 writes to the memory of device 1 while it may, and then once more.
 #include "check.h"
 
 __global__ void store(int* out, int value) { *out = value; }
 
+void write_and_print(int* remote) {
+  int value;
+  store<<<1, 1>>>(remote, 9);
+  OK(hipMemcpy(&value, remote, sizeof value, hipMemcpyDeviceToHost));
+  printf("%d\n", value);
+  fflush(stdout);
+}
+
 int main() {
-  int *earlier, *later, value;
+  int *earlier, *later;
   OK(hipSetDevice(1));
   OK(hipMalloc(&earlier, sizeof(int)));
   OK(hipSetDevice(0));
@@ -13,12 +21,17 @@ int main() {
   OK(hipSetDevice(1));
   OK(hipMalloc(&later, sizeof(int)));
   OK(hipSetDevice(0));
-  for (int* remote : {earlier, later}) {
-    store<<<1, 1>>>(remote, 9);
-    OK(hipMemcpy(&value, remote, sizeof value, hipMemcpyDeviceToHost));
-    printf("%d\n", value);
-  }
-  fflush(stdout);
+  write_and_print(earlier);
+  write_and_print(later);
   OK(hipDeviceDisablePeerAccess(1));
+
+  hipMemPool_t pool;
+  hipMemAccessDesc grant{{hipMemLocationTypeDevice, 0}, hipMemAccessFlagsProtReadWrite};
+  int* pooled;
+  OK(hipDeviceGetDefaultMemPool(&pool, 1));
+  OK(hipMemPoolSetAccess(pool, &grant, 1));
+  OK(hipMallocFromPoolAsync(&pooled, sizeof(int), pool, nullptr));
+  write_and_print(pooled);
+
   store<<<1, 1>>>(later, 10);
 }

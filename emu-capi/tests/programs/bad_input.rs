@@ -53,5 +53,5 @@ fn a_fault_is_described_and_aborts_the_process() {
 #[test]
 fn another_devices_memory_faults_without_peer_access() {
     let outcome = run(program("peers").envs([TWO_DEVICES]));
-    assert_eq!((outcome.stdout.as_str(), outcome.status.signal()), ("9\n9\n", Some(libc::SIGABRT)), "{outcome:#?}");
+    assert_eq!((outcome.stdout.as_str(), outcome.status.signal()), ("9\n9\n9\n", Some(libc::SIGABRT)), "{outcome:#?}");
 }

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use indexmap::IndexSet;
 use parking_lot::Mutex;
 
-pub use self::exec::GraphExec;
+pub use self::exec::{GraphExec, Snapshot};
 use self::user_object::Claims;
 pub use self::user_object::UserObject;
 use crate::error::require;
@@ -65,8 +65,12 @@ impl Graph {
     }
 
     /// Freezes the graph as it is now. It fails if the dependencies form a cycle.
+    pub fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        Snapshot::new(&self.dag.lock(), &self.claims).map(Arc::new)
+    }
+
     pub fn instantiate(&self) -> Result<Arc<GraphExec>> {
-        GraphExec::new(&self.dag.lock(), &self.claims).map(Arc::new)
+        self.snapshot().map(GraphExec::new)
     }
 
     pub fn add_node(&self, operation: Operation, dependencies: &[NodeId]) -> Result<NodeId> {
@@ -93,6 +97,8 @@ impl Graph {
         for &dependent in &node.dependents {
             dag.node(dependent)?.dependencies.swap_remove(&id);
         }
+        // A child graph can run user code as it goes.
+        drop(dag);
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 mod arena;
 mod mapping;
 mod permissions;
+mod registered;
 mod transfer;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -59,6 +60,8 @@ impl AllocationInfo {
 pub struct Allocation {
     memory: &'static Memory,
     info: AllocationInfo,
+    /// Other devices that have been given this allocation alone.
+    guests: Vec<usize>,
 }
 
 pub struct Memory {
@@ -109,11 +112,11 @@ impl Memory {
         ledger.live.range(..=address).next_back().map(|(_, info)| *info).filter(|info| address < info.end())
     }
 
-    /// The one allocation that holds all `size` bytes at `address`, or none if they are the host's own memory.
+    /// The one allocation that holds all `size` bytes at `address`, or none if they are pageable memory.
     pub fn locate(&self, address: u64, size: u64) -> Result<Option<AllocationInfo>> {
         let end = address.checked_add(size).ok_or(Error::InvalidValue("the range wraps around"))?;
         if end <= self.range.start || address >= self.range.end {
-            return Ok(None);
+            return Ok(self.find(address).filter(|registered| end <= registered.end()));
         }
         let info = self.find(address).ok_or(Error::InvalidValue("the address is in no live allocation"))?;
         require(end <= info.end(), "the range runs past the end of its allocation")?;
@@ -145,7 +148,7 @@ impl Memory {
         let info = AllocationInfo { address, size, kind, device, flags, id: ledger.allocated };
         ledger.live.insert(address, info);
         self.grant(&mut ledger, &info, info.pages(), Some(Access::Write));
-        Ok(Allocation { memory: self, info })
+        Ok(Allocation { memory: self, info, guests: Vec::new() })
     }
 
     /// Shows or hides the device memory of `owner`, present and future. Returns whether that changed anything.
@@ -201,6 +204,14 @@ impl Allocation {
         unsafe { std::slice::from_raw_parts_mut(self.info.address as *mut u8, self.info.size as usize) }
     }
 
+    pub(crate) fn share_with(&mut self, device: usize) {
+        if !self.guests.contains(&device) {
+            let _ledger = self.memory.ledger.write();
+            self.memory.permissions[device].set(self.info.pages(), Some(Access::Write));
+            self.guests.push(device);
+        }
+    }
+
     /// Makes kernels fault when they write to the pages that lie wholly within `offsets`.
     pub fn make_read_only(&self, offsets: Range<u64>) {
         let pages = self.info.pages();
@@ -215,6 +226,7 @@ impl Drop for Allocation {
         let pages = self.info.pages();
         let mut ledger = self.memory.ledger.write();
         self.memory.grant(&mut ledger, &self.info, pages.clone(), None);
+        self.guests.iter().for_each(|&guest| self.memory.permissions[guest].set(pages.clone(), None));
         ledger.live.remove(&pages.start);
         *ledger.budget(self.info.device, self.info.kind) += pages.end - pages.start;
         ledger.arena.give_back(pages.start, pages.end - pages.start);
