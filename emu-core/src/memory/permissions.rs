@@ -1,6 +1,7 @@
 //! A device's page table: what its kernels may do at each address.
 
 use std::collections::BTreeMap;
+use std::iter::successors;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8};
@@ -21,6 +22,8 @@ pub enum Access {
 /// In place of an [`Access`]: the pages of this huge page differ.
 const MIXED: u8 = 0b100;
 const PAGES_PER_HUGE_PAGE: u64 = HUGE_PAGE / PAGE;
+/// How many pages or huge pages a window extends in each direction, which bounds the time to find it.
+const WINDOW_REACH: usize = 256;
 
 /// Has two levels, so that a large allocation costs one byte per huge page.
 pub struct Permissions {
@@ -48,49 +51,34 @@ impl Permissions {
     /// unless they are the program's own and it unregisters them.
     #[inline]
     pub fn allows(&self, address: u64, size: u64, access: Access) -> bool {
-        let needed = access as u8;
-        let mut offset = address.wrapping_sub(self.base);
-        let end = offset.saturating_add(size);
-        loop {
-            let Some(entry) = self.huge_pages.get((offset / HUGE_PAGE) as usize) else {
-                return self.has_registered.load(Relaxed) && self.is_registered(address, size);
-            };
-            let (granted, unit) = match entry.load(Acquire) {
-                MIXED => (self.pages[(offset / PAGE) as usize].load(Relaxed), PAGE),
-                granted => (granted, HUGE_PAGE),
-            };
-            if granted & needed != needed {
-                return false;
-            }
-            offset = (offset | (unit - 1)) + 1;
-            if offset >= end {
-                return true;
-            }
+        let end = address.saturating_add(size);
+        let mut next = self.unit_allowing(address, access).map(|unit| unit.end);
+        while let Some(address) = next.filter(|&next| next < end) {
+            next = self.unit_allowing(address, access).map(|unit| unit.end);
         }
+        next.is_some()
     }
 
-    /// Registration opens whole pages. They may be shared by neighbouring ranges, of which the last reaches furthest.
-    #[cold]
-    fn is_registered(&self, address: u64, size: u64) -> bool {
-        let registered = self.registered.read();
-        let (mut next, end) = (address, address.saturating_add(size));
-        let reach_from = |at: u64| Some(registered.range(..=at | (PAGE - 1)).next_back()?.1.next_multiple_of(PAGE));
-        while let Some(reach) = reach_from(next).filter(|&reach| reach > next) {
-            next = reach;
-            if next >= end {
-                return true;
-            }
-        }
-        false
+    /// A range around `address` that may be accessed, so that nearby accesses need no look-up of their own.
+    pub fn window(&self, address: u64, access: Access) -> Option<Range<u64>> {
+        let own = self.unit_allowing(address, access)?;
+        let furthest = |neighbour: fn(&Range<u64>) -> u64| {
+            let units = successors(Some(own.clone()), |unit| self.unit_allowing(neighbour(unit), access));
+            units.take(WINDOW_REACH).last()
+        };
+        Some(furthest(|unit| unit.start - 1)?.start..furthest(|unit| unit.end)?.end)
     }
 
-    pub(super) fn register(&self, range: Range<u64>) {
-        self.registered.write().insert(range.start, range.end);
-        self.has_registered.store(true, Relaxed);
-    }
-
-    pub(super) fn unregister(&self, start: u64) {
-        self.registered.write().remove(&start);
+    /// The page or huge page that holds `address`, if it allows the access.
+    #[inline]
+    fn unit_allowing(&self, address: u64, access: Access) -> Option<Range<u64>> {
+        let offset = address.wrapping_sub(self.base);
+        let (granted, size) = match self.huge_pages.get((offset / HUGE_PAGE) as usize)?.load(Acquire) {
+            MIXED => (self.pages[(offset / PAGE) as usize].load(Relaxed), PAGE),
+            granted => (granted, HUGE_PAGE),
+        };
+        let start = address & !(size - 1);
+        (granted & access as u8 == access as u8).then_some(start..start + size)
     }
 
     pub(super) fn set(&self, pages: Range<u64>, access: Option<Access>) {
@@ -132,6 +120,8 @@ mod tests {
         let (start, end) = (BASE + PAGE, BASE + 3 * HUGE_PAGE + PAGE);
         table.set(start..end, Some(Access::Write));
         assert!(table.allows(start, end - start, Access::Write));
+        assert_eq!(table.window(end - 1, Access::Write).map(|window| window.end), Some(end));
+        assert_eq!(table.window(start + 9, Access::Read).map(|window| window.start), Some(start));
         for (address, size) in [(start - 1, 2), (start, end - start + 1), (0, 1), (u64::MAX, 8), (start, u64::MAX)] {
             assert!(!table.allows(address, size, Access::Read), "{size} bytes at {address:#x}");
         }
