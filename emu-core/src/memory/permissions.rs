@@ -69,16 +69,36 @@ impl Permissions {
         Some(furthest(|unit| unit.start - 1)?.start..furthest(|unit| unit.end)?.end)
     }
 
-    /// The page or huge page that holds `address`, if it allows the access.
+    /// The page, huge page or registered range that holds `address`, if it allows the access.
     #[inline]
     fn unit_allowing(&self, address: u64, access: Access) -> Option<Range<u64>> {
         let offset = address.wrapping_sub(self.base);
-        let (granted, size) = match self.huge_pages.get((offset / HUGE_PAGE) as usize)?.load(Acquire) {
+        let Some(entry) = self.huge_pages.get((offset / HUGE_PAGE) as usize) else {
+            return self.registered_pages(address);
+        };
+        let (granted, size) = match entry.load(Acquire) {
             MIXED => (self.pages[(offset / PAGE) as usize].load(Relaxed), PAGE),
             granted => (granted, HUGE_PAGE),
         };
         let start = address & !(size - 1);
         (granted & access as u8 == access as u8).then_some(start..start + size)
+    }
+
+    /// Registration opens whole pages. They may be shared by neighbouring ranges, of which the last reaches furthest.
+    #[cold]
+    fn registered_pages(&self, address: u64) -> Option<Range<u64>> {
+        let registered = self.has_registered.load(Relaxed).then(|| self.registered.read())?;
+        let (start, end) = registered.range(..=address | (PAGE - 1)).next_back()?;
+        Some(start / PAGE * PAGE..end.next_multiple_of(PAGE)).filter(|pages| pages.contains(&address))
+    }
+
+    pub(super) fn register(&self, range: Range<u64>) {
+        self.registered.write().insert(range.start, range.end);
+        self.has_registered.store(true, Relaxed);
+    }
+
+    pub(super) fn unregister(&self, start: u64) {
+        self.registered.write().remove(&start);
     }
 
     pub(super) fn set(&self, pages: Range<u64>, access: Option<Access>) {
