@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use emu_core::{Dim3, LaunchShape};
-use emu_isa::ir::{PRIVATE_APERTURE, SHARED_APERTURE};
+use emu_isa::ir::{LANES, PRIVATE_APERTURE, SHARED_APERTURE};
 use emu_isa::{Hidden, UserRegister};
 
 use crate::Function;
 use crate::hostcall::Hostcalls;
-use crate::interpreter::Chunk;
+use crate::interpreter::{Chunk, Row};
 
 /// Offsets in the [`LaunchData`].
 const PACKET: usize = 0;
@@ -20,6 +20,17 @@ const ARGUMENT_SLACK: usize = 64;
 /// In the second and fourth words of a buffer's descriptor: lanes are interleaved, each at its own index.
 pub(crate) const SWIZZLED: u32 = 1 << 31;
 pub(crate) const INDEXED_BY_LANE: u32 = 1 << 23;
+
+/// In the block information register, beside the number of waves.
+pub(crate) const FIRST_WAVE: u32 = 1 << 31;
+
+/// A wave's first scalar registers.
+pub(crate) struct ScalarRegisters {
+    pub words: Vec<u32>,
+    /// The registers that get the block's index, each with its axis.
+    pub block_indices: Vec<(usize, usize)>,
+    pub block_info: Option<usize>,
+}
 
 /// The memory that belongs to one launch, which its waves may read. It is outside device memory, so it costs no page.
 pub(crate) struct LaunchData(Vec<Chunk>);
@@ -71,8 +82,7 @@ impl LaunchData {
         self.address_of(0)..self.address_of(size_of_val(&self.0[..]))
     }
 
-    /// The scalar registers that are the same for every block, from the first on.
-    pub fn user_registers(&self, function: &Function, private_bytes: u32) -> Vec<u32> {
+    pub fn scalar_registers(&self, function: &Function, private_bytes: u32, waves: usize) -> ScalarRegisters {
         let descriptor = &function.info().descriptor;
         let pointer = |offset| bytemuck::cast::<u64, [u32; 2]>(self.address_of(offset));
         let mut words = Vec::new();
@@ -90,7 +100,12 @@ impl LaunchData {
         let arguments = &bytemuck::cast_slice::<_, u32>(&self.0)[ARGUMENTS / 4..];
         words.extend(descriptor.preloaded_words.clone().map(|index| arguments.get(index).copied().unwrap_or(0)));
         words.resize(descriptor.first_system_register.into(), 0);
-        words
+        let mut append = |word| (words.len(), words.push(word)).0;
+        let wanted_axes = (0..3).filter(|&axis| descriptor.wants_block_index[axis]);
+        let block_indices = wanted_axes.map(|axis| (append(0), axis)).collect();
+        let block_info = descriptor.wants_block_info.then(|| append(waves as u32));
+        let _scratch_offset = append(0);
+        ScalarRegisters { words, block_indices, block_info }
     }
 
     fn address_of(&self, offset: usize) -> u64 {
@@ -106,18 +121,17 @@ impl LaunchData {
     }
 }
 
-/// The scalar registers that follow the user registers.
-pub(crate) fn system_registers(function: &Function, block: Dim3, wave: u32, waves: u32) -> impl Iterator<Item = u32> {
-    let descriptor = &function.info().descriptor;
-    let indices = block.to_array().into_iter().zip(descriptor.wants_block_index);
-    let info = descriptor.wants_block_info.then_some(u32::from(wave == 0) << 31 | waves);
-    let scratch_offset = 0;
-    indices.filter_map(|(index, is_wanted)| is_wanted.then_some(index)).chain(info).chain([scratch_offset])
-}
-
-/// The first vector register of each thread of a block: ten bits for each axis that the kernel wants.
-pub(crate) fn thread_indices(block: Dim3, dimensions: usize) -> impl Iterator<Item = u32> {
+/// For each wave of a block: its first vector register, with ten bits for each wanted axis, and its active lanes.
+pub(crate) fn waves(block: Dim3, dimensions: usize) -> Vec<(Row, u64)> {
     let wanted = (1 << (10 * dimensions)) - 1;
-    let rows = (0..block.z).flat_map(move |z| (0..block.y).map(move |y| z << 20 | y << 10));
-    rows.flat_map(move |row| (0..block.x).map(move |x| (row | x) & wanted))
+    let mut indices = Vec::with_capacity(block.volume() as usize);
+    for row in (0..block.z).flat_map(|z| (0..block.y).map(move |y| z << 20 | y << 10)) {
+        indices.extend((0..block.x).map(|x| (row | x) & wanted));
+    }
+    let wave = |threads: &[u32]| {
+        let mut register = Row::default();
+        bytemuck::cast_slice_mut(&mut register)[..threads.len()].copy_from_slice(threads);
+        (register, u64::MAX >> (LANES - threads.len()))
+    };
+    indices.chunks(LANES).map(wave).collect()
 }

@@ -5,9 +5,10 @@ use std::sync::{Arc, LazyLock, Weak};
 use std::time::Instant;
 
 use emu_core::{Access, Batch, Fault, Kernel, LaunchShape, ParkedBlock, Permissions, Progress};
-use emu_isa::ir::{LANES, Query};
+use emu_isa::ir::Query;
 
-use crate::abi::LaunchData;
+use crate::abi::{self, LaunchData, ScalarRegisters};
+use crate::interpreter::Row;
 use crate::workgroup::{Workgroup, WorkgroupState};
 use crate::{Function, demangle};
 
@@ -18,15 +19,25 @@ const PRIVATE_GRANULE: u32 = 16;
 pub(crate) struct Launch {
     pub function: Function,
     pub shape: LaunchShape,
-    pub waves_per_block: u32,
+    /// Each wave's thread indices and active lanes.
+    pub waves: Vec<(Row, u64)>,
     pub shared_bytes: u32,
     /// For each thread.
     pub private_bytes: u32,
-    pub user_registers: Vec<u32>,
+    pub scalar_registers: ScalarRegisters,
     permissions: &'static Permissions,
     readable: Range<u64>,
     _data: LaunchData,
     this: Weak<Self>,
+}
+
+/// Which wave of a launch this is.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Seat {
+    /// Counted through the grid, and by axis.
+    pub block: u64,
+    pub block_index: [u32; 3],
+    pub wave: u32,
 }
 
 impl Launch {
@@ -35,12 +46,13 @@ impl Launch {
         let stack_bytes = if info.descriptor.has_dynamic_stack { device.settings().stack_bytes } else { 0 };
         let private_bytes = info.private_bytes.max(stack_bytes).next_multiple_of(PRIVATE_GRANULE);
         let data = LaunchData::new(&function, shape, private_bytes, arguments);
+        let waves = abi::waves(shape.block, info.descriptor.thread_index_dimensions);
         Arc::new_cyclic(|this| Self {
             shape,
-            waves_per_block: shape.block.volume().div_ceil(LANES as u64) as u32,
             shared_bytes: (info.shared_bytes + shape.dynamic_shared_bytes).next_multiple_of(SHARED_GRANULE),
             private_bytes,
-            user_registers: data.user_registers(&function, private_bytes),
+            scalar_registers: data.scalar_registers(&function, private_bytes, waves.len()),
+            waves,
             permissions: device.permissions(),
             readable: data.range(),
             _data: data,
@@ -52,12 +64,18 @@ impl Launch {
     /// Whether waves may access these bytes. If so, the host may too, for as long as the launch lives.
     #[inline(always)]
     pub fn allows(&self, address: u64, size: u64, access: Access) -> bool {
-        self.permissions.allows(address, size, access)
-            || access == Access::Read && self.readable.contains(&address) && size <= self.readable.end - address
+        access == Access::Read && self.readable.contains(&address) && size <= self.readable.end - address
+            || self.permissions.allows(address, size, access)
+    }
+
+    /// A range around `address` that [`allows`](Self::allows) the access.
+    pub fn window(&self, address: u64, access: Access) -> Option<Range<u64>> {
+        let is_own = access == Access::Read && self.readable.contains(&address);
+        if is_own { Some(self.readable.clone()) } else { self.permissions.window(address, access) }
     }
 
     /// Blocks are dealt out to compute units in turn. Clocks follow real time.
-    pub fn answer(&self, query: Query, block: u64, wave: u32) -> u64 {
+    pub fn answer(&self, query: Query, &Seat { block, wave, .. }: &Seat) -> u64 {
         static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
         let model = self.function.device().model();
         let ticks = |khz: u32| (EPOCH.elapsed().as_nanos() * u128::from(khz) / 1_000_000) as u64;
@@ -98,7 +116,7 @@ impl Kernel for Launch {
         let mut work_done = 0;
         while work_done < Workgroup::PATIENCE {
             let Some(block) = batch.next() else { break };
-            workgroup.start(block);
+            workgroup.start(self, block);
             match workgroup.run(self)? {
                 WorkgroupState::Finished { work } => work_done += work,
                 WorkgroupState::Parked => {
@@ -119,6 +137,7 @@ struct Parked {
 
 impl ParkedBlock for Parked {
     fn resume(mut self: Box<Self>) -> Result<Progress, Fault> {
+        self.workgroup.forget_permissions();
         match self.workgroup.run(&self.launch)? {
             WorkgroupState::Parked => Ok(Progress::Parked(self)),
             WorkgroupState::Finished { .. } => {

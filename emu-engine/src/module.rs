@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use emu_core::{Allocation, Device, Kernel, LaunchShape, MemoryKind, PAGE};
 use emu_isa::{CodeObject, FormatError, Image, KernelInfo, Symbol};
 
-use crate::interpreter;
+use crate::interpreter::Interpreter;
 use crate::launch::Launch;
 use crate::program::{Code, Program};
 
@@ -74,7 +74,7 @@ impl Module {
             // Segments start on pages of their own.
             image.make_read_only(segment.range.start / PAGE * PAGE..segment.range.end.next_multiple_of(PAGE));
         }
-        let code = Code::new(&object, base, interpreter::choose(device.runtime().options().simd)?);
+        let code = Code::new(&object, base, Interpreter::choose(device.runtime().options().simd)?);
         let CodeObject { variables, kernels, .. } = object;
         let kernel_indices = kernels.iter().enumerate().map(|(index, kernel)| (kernel.name.clone(), index)).collect();
         let kernels = kernels.into_iter().map(|kernel| (kernel, OnceLock::new())).collect();

@@ -7,7 +7,8 @@ use emu_isa::ir::Location;
 use emu_isa::{CodeObject, Descriptor, Processor, lower_block};
 use parking_lot::Mutex;
 
-use crate::interpreter::{Compiler, Routine};
+use crate::interpreter::{Interpreter, Next, Routine};
+use crate::trouble::{Cause, Trouble};
 
 /// A module's machine code.
 pub(crate) struct Code {
@@ -16,14 +17,14 @@ pub(crate) struct Code {
     pub base: u64,
     /// Each executable segment, with its address.
     segments: Vec<(u64, Vec<u8>)>,
-    compile: Compiler,
+    pub interpreter: Interpreter,
 }
 
 impl Code {
-    pub fn new(object: &CodeObject, base: u64, compile: Compiler) -> Self {
+    pub fn new(object: &CodeObject, base: u64, interpreter: Interpreter) -> Self {
         let executable = object.segments.iter().filter(|segment| segment.is_executable);
         let segments = executable.map(|segment| (base + segment.range.start, segment.bytes.to_vec())).collect();
-        Self { processor: object.processor, base, segments, compile }
+        Self { processor: object.processor, base, segments, interpreter }
     }
 
     /// Where `llvm-objdump` shows the instruction at `address`, if there is one.
@@ -41,48 +42,67 @@ pub(crate) struct Program {
     descriptor: Descriptor,
     routines: boxcar::Vec<Linked>,
     by_location: Mutex<HashMap<Location, usize>>,
+    entry: Link,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct RoutineId(usize);
+
 pub(crate) struct Linked {
-    pub start: Location,
+    pub id: RoutineId,
     pub routine: Routine,
+    start: Location,
     /// Where waves last went from here: straight on, and by a branch or jump.
-    pub successors: [Link; 2],
+    successors: [Link; 2],
 }
 
 /// A guess at the index of a routine, which saves looking it up.
-/// The default is right for a kernel's entry, which is the first to be compiled.
-#[derive(Default)]
-pub(crate) struct Link(AtomicUsize);
-
-impl Clone for Link {
-    fn clone(&self) -> Self {
-        Self(self.0.load(Ordering::Relaxed).into())
-    }
-}
+type Link = AtomicUsize;
 
 impl Program {
     pub fn new(descriptor: &Descriptor) -> Self {
-        Self { descriptor: descriptor.clone(), routines: boxcar::Vec::new(), by_location: Mutex::default() }
+        let (routines, by_location, entry) = Default::default();
+        Self { descriptor: descriptor.clone(), routines, by_location, entry }
     }
 
-    /// The routine at `location`, or none if there is no code there.
     #[inline]
-    pub fn follow(&self, code: &Code, link: &Link, location: Location) -> Option<&Linked> {
-        match self.routines.get(link.0.load(Ordering::Relaxed)) {
-            Some(linked) if linked.start == location => Some(linked),
+    pub fn get(&self, id: RoutineId) -> &Linked {
+        &self.routines[id.0]
+    }
+
+    #[inline]
+    pub fn entry(&self, code: &Code) -> Result<&Linked, Box<Trouble>> {
+        let address = code.base.wrapping_add(self.descriptor.entry);
+        self.find(code, &self.entry, Location { address, mode: self.descriptor.mode, indexed_operands: 0 })
+    }
+
+    /// The routine that a wave goes on to after `from`.
+    #[inline]
+    pub fn follow(&self, code: &Code, from: &Linked, next: &Next) -> Result<&Linked, Box<Trouble>> {
+        self.find(code, &from.successors[usize::from(next.has_jumped)], next.location)
+    }
+
+    #[inline]
+    fn find(&self, code: &Code, link: &Link, location: Location) -> Result<&Linked, Box<Trouble>> {
+        match self.routines.get(link.load(Ordering::Relaxed)) {
+            Some(linked) if linked.start == location => Ok(linked),
             _ => self.look_up(code, link, location),
         }
     }
 
     #[cold]
-    fn look_up(&self, code: &Code, link: &Link, start: Location) -> Option<&Linked> {
-        let bytes = code.starting_at(start.address)?;
+    fn look_up(&self, code: &Code, link: &Link, start: Location) -> Result<&Linked, Box<Trouble>> {
+        let bytes = code.starting_at(start.address).ok_or_else(|| Cause::NoCode.in_lane(None).at(start.address))?;
         let index = *self.by_location.lock().entry(start).or_insert_with(|| {
-            let routine = (code.compile)(&lower_block(code.processor, &self.descriptor, bytes, start));
-            self.routines.push(Linked { start, routine, successors: Default::default() })
+            let routine = (code.interpreter.compile)(&lower_block(code.processor, &self.descriptor, bytes, start));
+            self.routines.push_with(|index| Linked {
+                id: RoutineId(index),
+                routine,
+                start,
+                successors: Default::default(),
+            })
         });
-        link.0.store(index, Ordering::Relaxed);
-        self.routines.get(index)
+        link.store(index, Ordering::Relaxed);
+        Ok(&self.routines[index])
     }
 }

@@ -3,7 +3,7 @@
 use emu_core::{Access, Device, Fault, FaultKind, Kernel, PAGE};
 use emu_isa::ir::LANES;
 
-use crate::launch::Launch;
+use crate::launch::{Launch, Seat};
 
 pub(crate) struct Trouble {
     pub cause: Cause,
@@ -46,7 +46,7 @@ impl Trouble {
         self
     }
 
-    pub fn into_fault(self, launch: &Launch, block: u64, wave: u32, active_lanes: u64) -> Fault {
+    pub fn into_fault(self, launch: &Launch, &Seat { block, wave, .. }: &Seat, active_lanes: u64) -> Fault {
         let (kind, what, advice) = match self.cause {
             Cause::IllegalAccess { address, bytes, access } => {
                 let verb = if access == Access::Write { "write" } else { "read" };

@@ -2,15 +2,13 @@
 
 use std::cell::Cell;
 
-use emu_core::{Dim3, Fault};
-use emu_isa::ir::{LANES, Location};
+use emu_core::Fault;
 
-use crate::abi;
 use crate::hostcall::Hostcalls;
-use crate::interpreter::{Chunk, Frame, Pause, Temporaries, WaveMemory};
-use crate::launch::Launch;
-use crate::program::Link;
-use crate::trouble::Cause;
+use crate::interpreter::{BlockMemory, Chunk, Frame, Pause, WaveMemory};
+use crate::launch::{Launch, Seat};
+use crate::program::{Code, Program, RoutineId};
+use crate::trouble::{Cause, Trouble};
 
 /// The work after which a wave lets the next have a turn, in case it is waiting for that one.
 const TURN: u64 = 20_000;
@@ -23,21 +21,20 @@ thread_local! {
 /// Like the hardware's, its registers and shared memory start out with whatever was there before.
 #[derive(Default)]
 pub(crate) struct Workgroup {
-    block: u64,
-    shared: Vec<Chunk>,
-    temporaries: Temporaries,
-    /// A wave gets its memory when its first turn comes, so a kernel without barriers reuses one wave's.
-    started_waves: u32,
-    live_waves: Vec<Wave>,
-    spare_memory: Vec<WaveMemory>,
-    thread_indices: Vec<u32>,
-    thread_indices_key: Option<(Dim3, usize)>,
+    memory: BlockMemory,
+    /// The first `live` are running. A wave starts at its first turn, so a kernel without barriers uses only one.
+    waves: Vec<Wave>,
+    live: usize,
+    at_barrier: usize,
+    /// The seat of the next wave to start.
+    next: Seat,
 }
 
+#[derive(Default)]
 struct Wave {
-    index: u32,
-    location: Location,
-    link: Link,
+    seat: Seat,
+    /// None until it has started.
+    routine: Option<RoutineId>,
     is_at_barrier: bool,
     memory: WaveMemory,
 }
@@ -53,11 +50,8 @@ impl Workgroup {
 
     pub fn for_launch(launch: &Launch) -> Box<Self> {
         let mut workgroup = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
-        workgroup.shared.resize(launch.shared_bytes as usize / size_of::<Chunk>(), Chunk::default());
-        let (block, dimensions) = (launch.shape.block, launch.function.info().descriptor.thread_index_dimensions);
-        if workgroup.thread_indices_key.replace((block, dimensions)) != Some((block, dimensions)) {
-            workgroup.thread_indices = abi::thread_indices(block, dimensions).collect();
-        }
+        workgroup.memory.shared.resize(launch.shared_bytes as usize / size_of::<Chunk>(), Chunk::default());
+        workgroup.forget_permissions();
         workgroup
     }
 
@@ -67,88 +61,120 @@ impl Workgroup {
         let _ = SPARE.try_with(|spare| spare.set(Some(self)));
     }
 
-    pub fn start(&mut self, block: u64) {
-        self.block = block;
-        self.started_waves = 0;
+    /// For the start of each slice, since memory may have been freed meanwhile.
+    pub fn forget_permissions(&mut self) {
+        self.memory.windows.clear();
+    }
+
+    pub fn start(&mut self, launch: &Launch, block: u64) {
+        self.next = Seat { block, block_index: launch.shape.grid.nth(block).to_array(), wave: 0 };
     }
 
     pub fn run(&mut self, launch: &Launch) -> Result<WorkgroupState, Fault> {
-        let mut work = 0;
-        while work < Self::PATIENCE {
+        let mut runner = Runner { launch, code: launch.function.code(), program: launch.function.program(), work: 0 };
+        while runner.work < Self::PATIENCE {
             let mut turn = 0;
-            while turn < self.live_waves.len() || self.start_wave(launch) {
-                match self.take_turn(launch, turn, &mut work)? {
-                    Pause::End => self.spare_memory.push(self.live_waves.remove(turn).memory),
-                    _ => turn += 1,
+            while turn < self.live || self.admit_wave(launch) {
+                let wave = &mut self.waves[turn];
+                turn += 1;
+                if wave.is_at_barrier {
+                    continue;
+                }
+                match runner.take_turn(wave, &mut self.memory)? {
+                    Pause::Barrier => (wave.is_at_barrier, self.at_barrier) = (true, self.at_barrier + 1),
+                    Pause::End => {
+                        (turn, self.live) = (turn - 1, self.live - 1);
+                        if turn != self.live {
+                            self.waves.swap(turn, self.live);
+                        }
+                    }
+                    Pause::None | Pause::Sleep => {}
                 }
             }
-            if self.live_waves.is_empty() {
-                return Ok(WorkgroupState::Finished { work });
+            if self.live == 0 {
+                return Ok(WorkgroupState::Finished { work: runner.work });
             }
-            if self.live_waves.iter().all(|wave| wave.is_at_barrier) {
-                self.live_waves.iter_mut().for_each(|wave| wave.is_at_barrier = false);
+            if self.at_barrier == self.live {
+                self.at_barrier = 0;
+                self.waves[..self.live].iter_mut().for_each(|wave| wave.is_at_barrier = false);
             }
         }
         Ok(WorkgroupState::Parked)
     }
 
     /// Returns whether the block had another wave.
-    fn start_wave(&mut self, launch: &Launch) -> bool {
-        let (index, function) = (self.started_waves, &launch.function);
-        if index == launch.waves_per_block {
+    #[inline]
+    fn admit_wave(&mut self, launch: &Launch) -> bool {
+        if self.next.wave as usize == launch.waves.len() {
             return false;
         }
-        self.started_waves += 1;
-        let descriptor = &function.info().descriptor;
-        let system = abi::system_registers(function, launch.shape.grid.nth(self.block), index, launch.waves_per_block);
-        let threads = &self.thread_indices[index as usize * LANES..];
-        let mut memory = self.spare_memory.pop().unwrap_or_default();
-        memory.resize(descriptor.vector_registers, launch.private_bytes);
-        memory.start(launch.user_registers.iter().copied().chain(system), &threads[..threads.len().min(LANES)]);
-        let address = function.code().base.wrapping_add(descriptor.entry);
-        let location = Location { address, mode: descriptor.mode, indexed_operands: 0 };
-        self.live_waves.push(Wave { index, location, link: Link::default(), is_at_barrier: false, memory });
+        if self.live == self.waves.len() {
+            self.waves.push(Wave::default());
+        }
+        let wave = &mut self.waves[self.live];
+        wave.memory.resize(launch.function.info().descriptor.vector_registers, launch.private_bytes);
+        (wave.seat, wave.routine) = (self.next, None);
+        self.live += 1;
+        self.next.wave += 1;
         true
     }
+}
 
-    fn take_turn(&mut self, launch: &Launch, turn: usize, work: &mut u64) -> Result<Pause, Fault> {
-        let wave = &mut self.live_waves[turn];
-        if wave.is_at_barrier {
-            return Ok(Pause::Barrier);
-        }
-        let (code, program) = (launch.function.code(), launch.function.program());
-        let shared = bytemuck::cast_slice_mut(&mut self.shared);
-        let mut frame = Frame::new(launch, self.block, wave.index, &mut wave.memory, &mut self.temporaries, shared);
-        let (mut location, mut link) = (wave.location, &wave.link);
-        let end_of_turn = *work + TURN;
-        let outcome = loop {
-            let Some(linked) = program.follow(code, link, location) else {
-                break Err(Cause::NoCode.in_lane(None).at(location.address));
-            };
-            *work += linked.routine.work;
-            let pause = match linked.routine.run(&mut frame) {
-                Ok(next) => {
-                    (location, link) = (next.location, &linked.successors[usize::from(next.has_jumped)]);
-                    next.pause
-                }
-                Err(trouble) => break Err(trouble),
-            };
-            if pause != Pause::None || *work >= end_of_turn {
-                break Ok(pause);
+struct Runner<'a> {
+    launch: &'a Launch,
+    code: &'a Code,
+    program: &'a Program,
+    work: u64,
+}
+
+impl<'a> Runner<'a> {
+    #[inline]
+    fn take_turn(&mut self, wave: &mut Wave, memory: &mut BlockMemory) -> Result<Pause, Fault> {
+        let mut frame = Frame::new(self.launch, &wave.seat, &mut wave.memory, memory);
+        let outcome = self.run_until_pause(&mut frame, &mut wave.routine);
+        outcome.map_err(|trouble| trouble.into_fault(self.launch, &wave.seat, frame.exec()))
+    }
+
+    #[inline]
+    fn run_until_pause<'f>(
+        &mut self,
+        frame: &mut Frame<'f>,
+        position: &mut Option<RoutineId>,
+    ) -> Result<Pause, Box<Trouble>>
+    where
+        'a: 'f,
+    {
+        let mut linked = match *position {
+            Some(id) => self.program.get(id),
+            None => {
+                (self.code.interpreter.start)(frame)?;
+                self.program.entry(self.code)?
             }
         };
-        let outcome = outcome.and_then(|pause| {
-            if pause == Pause::Sleep {
-                let served = Hostcalls::serve_pending(launch.function.device());
-                let served = served.map_err(|error| Cause::Unsupported(error.to_string()).in_lane(None))?;
-                // A wave that was not waiting for us is waiting for another.
-                *work += if served { 0 } else { TURN };
+        let end_of_turn = self.work + TURN;
+        loop {
+            self.work += linked.routine.work;
+            let next = linked.routine.run(frame)?;
+            match next.pause {
+                Pause::End => return Ok(Pause::End),
+                Pause::Sleep => self.sleep()?,
+                Pause::None | Pause::Barrier => {}
             }
-            Ok(pause)
-        });
-        let pause = outcome.map_err(|trouble| trouble.into_fault(launch, self.block, wave.index, frame.exec()))?;
-        (wave.location, wave.link) = (location, link.clone());
-        wave.is_at_barrier = pause == Pause::Barrier;
-        Ok(pause)
+            linked = self.program.follow(self.code, linked, &next)?;
+            if next.pause != Pause::None || self.work >= end_of_turn {
+                *position = Some(linked.id);
+                return Ok(next.pause);
+            }
+        }
+    }
+
+    #[cold]
+    fn sleep(&mut self) -> Result<(), Box<Trouble>> {
+        let served = Hostcalls::serve_pending(self.launch.function.device());
+        // A wave that was not waiting for the host is waiting for another, perhaps of another block.
+        if !served.map_err(|error| Cause::Unsupported(error.to_string()).in_lane(None))? {
+            self.work += TURN;
+        }
+        Ok(())
     }
 }

@@ -13,7 +13,7 @@ pub(super) fn step<S: Simd>(simd: S, site: &Site, operation: Alu, ty: Type) -> S
     let step = match (operation, ty) {
         (Convert(to), _) => conversion(simd, site, ty, to),
         (_, F16 | F32) => single(simd, site, operation, ty).or_else(|| real::<S, f32>(simd, site, operation)),
-        (_, F64) => real::<S, f64>(simd, site, operation),
+        (_, F64) => double(simd, site, operation).or_else(|| real::<S, f64>(simd, site, operation)),
         (_, U32 | I32) => word(simd, site, operation, ty),
         (_, U64 | I64) => double_word(simd, site, operation, ty),
         (_, Bool) => None,
@@ -32,155 +32,148 @@ macro_rules! table {
 }
 
 fn word<S: Simd>(simd: S, site: &Site, operation: Alu, ty: Type) -> Option<Step> {
-    table!(
-        simd,
-        site,
-        match (operation, ty) {
-            (Add, _) => |a: u32, b: u32| a.wrapping_add(b),
-            (Sub, _) => |a: u32, b: u32| a.wrapping_sub(b),
-            (Mul, _) => |a: u32, b: u32| a.wrapping_mul(b),
-            (MulHigh, U32) => |a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32,
-            (MulHigh, I32) => |a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32,
-            (MulWide, U32) => |a: u32, b: u32| u64::from(a) * u64::from(b),
-            (MulWide, I32) => |a: i32, b: i32| i64::from(a) * i64::from(b),
-            (AddWithCarry, _) => |a: u32, b: u32, carry: bool| a.wrapping_add(b).wrapping_add(carry.into()),
-            (SubWithBorrow, _) => |a: u32, b: u32, borrow: bool| a.wrapping_sub(b).wrapping_sub(borrow.into()),
-            (CarryOut, _) => |a: u32, b: u32, carry: bool| (!a < b) | (carry & (!a == b)),
-            (BorrowOut, _) => |a: u32, b: u32, borrow: bool| (a < b) | (borrow & (a == b)),
-            (Min, U32) => |a: u32, b: u32| a.min(b),
-            (Min, I32) => |a: i32, b: i32| a.min(b),
-            (Max, U32) => |a: u32, b: u32| a.max(b),
-            (Max, I32) => |a: i32, b: i32| a.max(b),
-            (Equal, _) => |a: u32, b: u32| a == b,
-            (NotEqual, _) => |a: u32, b: u32| a != b,
-            (Less, U32) => |a: u32, b: u32| a < b,
-            (Less, I32) => |a: i32, b: i32| a < b,
-            (LessOrEqual, U32) => |a: u32, b: u32| a <= b,
-            (LessOrEqual, I32) => |a: i32, b: i32| a <= b,
-            (Select, _) => |a: u32, b: u32, truth: bool| if truth { a } else { b },
-            (And, _) => |a: u32, b: u32| a & b,
-            (AndNot, _) => |a: u32, b: u32| a & !b,
-            (Or, _) => |a: u32, b: u32| a | b,
-            (Xor, _) => |a: u32, b: u32| a ^ b,
-            (ShiftLeft, _) => |a: u32, count: u32| a.wrapping_shl(count),
-            (ShiftRight, U32) => |a: u32, count: u32| a.wrapping_shr(count),
-            (ShiftRight, I32) => |a: i32, count: u32| a.wrapping_shr(count),
-            (BitField, U32) => |a: u32, offset: u32, width: u32| a.wrapping_shr(offset) & !u32::MAX.wrapping_shl(width),
-            (BitField, I32) => |a: i32, offset: u32, width: u32| math::signed_bit_field(a, offset, width),
-            (PermuteBytes, _) => |high: u32, low: u32, selectors: u32| math::permute_bytes(high, low, selectors),
-            (ReverseBits, _) => |a: u32| a.reverse_bits(),
-            (CountOnes, _) => |a: u32| a.count_ones(),
-            (LeadingZeros, _) => |a: u32| if a == 0 { u32::MAX } else { a.leading_zeros() },
-            (TrailingZeros, _) => |a: u32| if a == 0 { u32::MAX } else { a.trailing_zeros() },
-        }
-    )
+    table! { simd, site, match (operation, ty) {
+        (Add, _) => |a: u32, b: u32| a.wrapping_add(b),
+        (Sub, _) => |a: u32, b: u32| a.wrapping_sub(b),
+        (Mul, _) => |a: u32, b: u32| a.wrapping_mul(b),
+        (MulHigh, U32) => |a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32,
+        (MulHigh, I32) => |a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32,
+        (MulWide, U32) => |a: u32, b: u32| u64::from(a) * u64::from(b),
+        (MulWide, I32) => |a: i32, b: i32| i64::from(a) * i64::from(b),
+        (AddWithCarry, _) => |a: u32, b: u32, carry: bool| {
+            (a.wrapping_add(b).wrapping_add(carry.into()), (!a < b) | (carry & (!a == b)))
+        },
+        (SubWithBorrow, _) => |a: u32, b: u32, borrow: bool| {
+            (a.wrapping_sub(b).wrapping_sub(borrow.into()), (a < b) | (borrow & (a == b)))
+        },
+        (AddWithOverflow, _) => |a: i32, b: i32| a.overflowing_add(b),
+        (Min, U32) => |a: u32, b: u32| a.min(b),
+        (Min, I32) => |a: i32, b: i32| a.min(b),
+        (Max, U32) => |a: u32, b: u32| a.max(b),
+        (Max, I32) => |a: i32, b: i32| a.max(b),
+        (Equal, _) => |a: u32, b: u32| a == b,
+        (NotEqual, _) => |a: u32, b: u32| a != b,
+        (Less, U32) => |a: u32, b: u32| a < b,
+        (Less, I32) => |a: i32, b: i32| a < b,
+        (LessOrEqual, U32) => |a: u32, b: u32| a <= b,
+        (LessOrEqual, I32) => |a: i32, b: i32| a <= b,
+        (Select, _) => |a: u32, b: u32, truth: bool| if truth { a } else { b },
+        (And, _) => |a: u32, b: u32| a & b,
+        (AndNot, _) => |a: u32, b: u32| a & !b,
+        (Or, _) => |a: u32, b: u32| a | b,
+        (OrNot, _) => |a: u32, b: u32| a | !b,
+        (Xor, _) => |a: u32, b: u32| a ^ b,
+        (ShiftLeft, _) => |a: u32, count: u32| a.wrapping_shl(count),
+        (ShiftRight, U32) => |a: u32, count: u32| a.wrapping_shr(count),
+        (ShiftRight, I32) => |a: i32, count: u32| a.wrapping_shr(count),
+        (BitField, U32) => |a: u32, offset: u32, width: u32| a.wrapping_shr(offset) & !u32::MAX.wrapping_shl(width),
+        (BitField, I32) => |a: i32, offset: u32, width: u32| math::signed_bit_field(a, offset, width),
+        (PermuteBytes, _) => |high: u32, low: u32, selectors: u32| math::permute_bytes(high, low, selectors),
+        (ReverseBits, _) => |a: u32| a.reverse_bits(),
+        (CountOnes, _) => |a: u32| a.count_ones(),
+        (LeadingZeros, _) => |a: u32| if a == 0 { u32::MAX } else { a.leading_zeros() },
+        (TrailingZeros, _) => |a: u32| if a == 0 { u32::MAX } else { a.trailing_zeros() },
+    }}
 }
 
 fn double_word<S: Simd>(simd: S, site: &Site, operation: Alu, ty: Type) -> Option<Step> {
     type Halves = [u32; 2];
-    table!(
-        simd,
-        site,
-        match (operation, ty) {
-            (Add, _) => |a: Halves, b: Halves| {
-                [a[0].wrapping_add(b[0]), a[1].wrapping_add(b[1]).wrapping_add((!a[0] < b[0]).into())]
-            },
-            (Sub, _) => |a: u64, b: u64| a.wrapping_sub(b),
-            (Mul, _) => |a: u64, b: u64| a.wrapping_mul(b),
-            (Min, I64) => |a: i64, b: i64| a.min(b),
-            (Max, I64) => |a: i64, b: i64| a.max(b),
-            (Equal, _) => |a: Halves, b: Halves| (a[0] ^ b[0]) | (a[1] ^ b[1]) == 0,
-            (NotEqual, _) => |a: Halves, b: Halves| (a[0] ^ b[0]) | (a[1] ^ b[1]) != 0,
-            (Less, U64) => |a: u64, b: u64| a < b,
-            (Less, I64) => |a: i64, b: i64| a < b,
-            (LessOrEqual, U64) => |a: u64, b: u64| a <= b,
-            (LessOrEqual, I64) => |a: i64, b: i64| a <= b,
-            (Select, _) => |a: Halves, b: Halves, truth: bool| if truth { a } else { b },
-            (And, _) => |a: Halves, b: Halves| [a[0] & b[0], a[1] & b[1]],
-            (AndNot, _) => |a: Halves, b: Halves| [a[0] & !b[0], a[1] & !b[1]],
-            (Or, _) => |a: Halves, b: Halves| [a[0] | b[0], a[1] | b[1]],
-            (Xor, _) => |a: Halves, b: Halves| [a[0] ^ b[0], a[1] ^ b[1]],
-            (ShiftLeft, _) => |a: Halves, count: u32| math::shift_halves_left(a, count),
-            (ShiftRight, U64) => |a: u64, count: u32| a.wrapping_shr(count),
-            (ShiftRight, I64) => |a: i64, count: u32| a.wrapping_shr(count),
-            (ReverseBits, _) => |a: u64| a.reverse_bits(),
-            (CountOnes, _) => |a: u64| a.count_ones(),
-            (LeadingZeros, _) => |a: u64| if a == 0 { u32::MAX } else { a.leading_zeros() },
-            (TrailingZeros, _) => |a: u64| if a == 0 { u32::MAX } else { a.trailing_zeros() },
-        }
-    )
+    table! { simd, site, match (operation, ty) {
+        (Add, _) => |a: Halves, b: Halves| {
+            [a[0].wrapping_add(b[0]), a[1].wrapping_add(b[1]).wrapping_add((!a[0] < b[0]).into())]
+        },
+        (Sub, _) => |a: u64, b: u64| a.wrapping_sub(b),
+        (Mul, _) => |a: u64, b: u64| a.wrapping_mul(b),
+        (Min, I64) => |a: i64, b: i64| a.min(b),
+        (Max, I64) => |a: i64, b: i64| a.max(b),
+        (Equal, _) => |a: Halves, b: Halves| (a[0] ^ b[0]) | (a[1] ^ b[1]) == 0,
+        (NotEqual, _) => |a: Halves, b: Halves| (a[0] ^ b[0]) | (a[1] ^ b[1]) != 0,
+        (Less, U64) => |a: u64, b: u64| a < b,
+        (Less, I64) => |a: i64, b: i64| a < b,
+        (LessOrEqual, U64) => |a: u64, b: u64| a <= b,
+        (LessOrEqual, I64) => |a: i64, b: i64| a <= b,
+        (Select, _) => |a: Halves, b: Halves, truth: bool| if truth { a } else { b },
+        (And, _) => |a: Halves, b: Halves| [a[0] & b[0], a[1] & b[1]],
+        (AndNot, _) => |a: Halves, b: Halves| [a[0] & !b[0], a[1] & !b[1]],
+        (Or, _) => |a: Halves, b: Halves| [a[0] | b[0], a[1] | b[1]],
+        (OrNot, _) => |a: Halves, b: Halves| [a[0] | !b[0], a[1] | !b[1]],
+        (Xor, _) => |a: Halves, b: Halves| [a[0] ^ b[0], a[1] ^ b[1]],
+        (ShiftLeft, _) => |a: Halves, count: u32| math::shift_halves_left(a, count),
+        (ShiftRight, U64) => |a: u64, count: u32| a.wrapping_shr(count),
+        (ShiftRight, I64) => |a: i64, count: u32| a.wrapping_shr(count),
+        (ReverseBits, _) => |a: u64| a.reverse_bits(),
+        (CountOnes, _) => |a: u64| a.count_ones(),
+        (LeadingZeros, _) => |a: u64| if a == 0 { u32::MAX } else { a.leading_zeros() },
+        (TrailingZeros, _) => |a: u64| if a == 0 { u32::MAX } else { a.trailing_zeros() },
+    }}
 }
 
 fn real<S: Simd, T: Real + Lane>(simd: S, site: &Site, operation: Alu) -> Option<Step> {
-    table!(
-        simd,
-        site,
-        match operation {
-            Add => |a: T, b: T| a + b,
-            Sub => |a: T, b: T| a - b,
-            Mul => |a: T, b: T| a * b,
-            Fma => |a: T, b: T, c: T| a.mul_add(b, c),
-            Min => |a: T, b: T| math::minimum(a, b),
-            Max => |a: T, b: T| math::maximum(a, b),
-            Equal => |a: T, b: T| a == b,
-            NotEqual => |a: T, b: T| a != b,
-            Less => |a: T, b: T| a < b,
-            LessOrEqual => |a: T, b: T| a <= b,
-            Reciprocal => |a: T| a.recip(),
-            ReciprocalSqrt => |a: T| a.sqrt().recip(),
-            Sqrt => |a: T| a.sqrt(),
-            Floor => |a: T| a.floor(),
-            Ceil => |a: T| a.ceil(),
-            Truncate => |a: T| a.trunc(),
-            RoundEven => |a: T| a.round_even(),
-            Ldexp => |a: T, exponent: i32| math::ldexp(a, exponent),
-            Mantissa => |a: T| math::frexp(a).0,
-            Exponent => |a: T| math::frexp(a).1,
-            IsInClass => |a: T, classes: u32| math::class_of(a) & classes != 0,
-            FlushDenormal => |a: T| if a.exponent_field() == 0 { T::zero().copysign(a) } else { a },
-            DivScale => |value: T, denominator: T, numerator: T| math::div_scale(value, denominator, numerator),
-            DivScalesQuotient => |denominator: T, numerator: T| math::div_scales_quotient(denominator, numerator),
-            DivFmas => |a: T, b: T, c: T, is_scaled: bool| math::div_fmas(a, b, c, is_scaled),
-            DivFixup => |quotient: T, denominator: T, numerator: T| math::div_fixup(quotient, denominator, numerator),
-            TrigPreop => |angle: f64, segment: u32| math::trig_preop(angle, segment),
-        }
-    )
+    table! { simd, site, match operation {
+        Add => |a: T, b: T| a + b,
+        Sub => |a: T, b: T| a - b,
+        Mul => |a: T, b: T| a * b,
+        Fma => |a: T, b: T, c: T| a.mul_add(b, c),
+        Min => |a: T, b: T| math::minimum(a, b),
+        Max => |a: T, b: T| math::maximum(a, b),
+        Equal => |a: T, b: T| a == b,
+        NotEqual => |a: T, b: T| a != b,
+        Less => |a: T, b: T| a < b,
+        LessOrEqual => |a: T, b: T| a <= b,
+        Floor => |a: T| a.floor(),
+        Ceil => |a: T| a.ceil(),
+        Truncate => |a: T| a.trunc(),
+        RoundEven => |a: T| a.round_even(),
+        Ldexp => |a: T, exponent: i32| math::ldexp(a, exponent),
+        Mantissa => |a: T| math::frexp(a).0,
+        Exponent => |a: T| math::frexp(a).1,
+        IsInClass => |a: T, classes: u32| math::class_of(a) & classes != 0,
+        FlushDenormal => |a: T| math::flush(a),
+        DivScale => |value: T, denominator: T, numerator: T| math::div_scale(value, denominator, numerator),
+        DivFmas => |a: T, b: T, c: T, is_scaled: bool| math::div_fmas(a, b, c, is_scaled),
+        DivFixup => |quotient: T, denominator: T, numerator: T| math::div_fixup(quotient, denominator, numerator),
+    }}
 }
 
 /// What only half or single precision has.
 fn single<S: Simd>(simd: S, site: &Site, operation: Alu, ty: Type) -> Option<Step> {
-    table!(
-        simd,
-        site,
-        match (operation, ty) {
-            (IsInClass, F16) => |half: u32, classes: u32| math::class_of_half(half) & classes != 0,
-            (FlushDenormal, F16) => |half: u32| if half & 0x7c00 == 0 { half & 0x8000 } else { half },
-            (FmaToOdd, _) => |a: f32, b: f32, c: f32| math::add_to_odd(a * b, c),
-            (Exp2, _) => |a: f32| math::exp2(a),
-            (Log2, _) => |a: f32| math::log2(a),
-            (Sin, _) => |turns: f32| math::sin_turns(turns),
-            (Cos, _) => |turns: f32| math::cos_turns(turns),
-        }
-    )
+    table! { simd, site, match (operation, ty) {
+        (IsInClass, F16) => |half: u32, classes: u32| math::class_of_half(half) & classes != 0,
+        (FlushDenormal, F16) => |half: u32| if half & 0x7c00 == 0 { half & 0x8000 } else { half },
+        (FmaToOdd, _) => |a: f32, b: f32, c: f32| math::add_to_odd(a * b, c),
+        (Reciprocal, _) => |a: f32| math::flush(math::flush(a).recip()),
+        (ReciprocalSqrt, _) => |a: f32| math::flush(a).sqrt().recip(),
+        (Sqrt, _) => |a: f32| math::flush(a).sqrt(),
+        (Exp2, _) => |a: f32| math::flush(math::exp2(a)),
+        (Log2, _) => |a: f32| math::log2(math::flush(a)),
+        (Sin, _) => |turns: f32| math::sin_turns(turns),
+        (Cos, _) => |turns: f32| math::cos_turns(turns),
+    }}
+}
+
+/// What only double precision has, or has with denormals.
+fn double<S: Simd>(simd: S, site: &Site, operation: Alu) -> Option<Step> {
+    table! { simd, site, match operation {
+        Reciprocal => |a: f64| a.recip(),
+        ReciprocalSqrt => |a: f64| a.sqrt().recip(),
+        Sqrt => |a: f64| a.sqrt(),
+        TrigPreop => |angle: f64, segment: u32| math::trig_preop(angle, segment),
+    }}
 }
 
 fn conversion<S: Simd>(simd: S, site: &Site, from: Type, to: Type) -> Option<Step> {
-    table!(
-        simd,
-        site,
-        match (from, to) {
-            (F16, F32) => |half: u32| math::half_to_single(half),
-            (F32, F16) => |a: f32| math::single_to_half(a),
-            (F32, F64) => |a: f32| f64::from(a),
-            (F64, F32) => |a: f64| a as f32,
-            (U32, F32) => |a: u32| a as f32,
-            (I32, F32) => |a: i32| a as f32,
-            (U32, F64) => |a: u32| f64::from(a),
-            (I32, F64) => |a: i32| f64::from(a),
-            (F32, U32) => |a: f32| math::to_unsigned(a.into()),
-            (F32, I32) => |a: f32| math::to_signed(a.into()),
-            (F64, U32) => |a: f64| math::to_unsigned(a),
-            (F64, I32) => |a: f64| math::to_signed(a),
-        }
-    )
+    table! { simd, site, match (from, to) {
+        (F16, F32) => |half: u32| math::half_to_single(half),
+        (F32, F16) => |a: f32| math::single_to_half(a),
+        (F32, F64) => |a: f32| f64::from(a),
+        (F64, F32) => |a: f64| a as f32,
+        (U32, F32) => |a: u32| a as f32,
+        (I32, F32) => |a: i32| a as f32,
+        (U32, F64) => |a: u32| f64::from(a),
+        (I32, F64) => |a: i32| f64::from(a),
+        (F32, U32) => |a: f32| math::to_unsigned(a.into()),
+        (F32, I32) => |a: f32| math::to_signed(a.into()),
+        (F64, U32) => |a: f64| math::to_unsigned(a),
+        (F64, I32) => |a: f64| math::to_signed(a),
+    }}
 }

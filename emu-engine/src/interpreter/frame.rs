@@ -2,12 +2,16 @@
 //!
 //! Everything is stored in chunks of 16 lanes. A vector takes four. A uniform value takes one, repeated in each lane,
 //! and all four chunks of a wave read that same one. So a step need not know which of its operands are uniform.
+//! Uniform steps read a second copy, of one word, which the CPU forwards from a store much sooner.
+
+use std::ptr::null_mut;
 
 use bytemuck::{Pod, Zeroable};
 use emu_isa::ir::{LANES, Register};
 
 use super::simd::{LaneMask, Simd};
-use crate::launch::Launch;
+use super::windows::Windows;
+use crate::launch::{Launch, Seat};
 
 pub(super) const CHUNK_LANES: usize = 16;
 pub(super) const CHUNKS: usize = LANES / CHUNK_LANES;
@@ -17,11 +21,13 @@ pub(super) const TEMPORARIES: usize = 48;
 const VECTOR_REGISTERS: usize = 512;
 
 const SCC: usize = Register::SCALAR_COUNT as usize;
-const FIRST_VECTOR: usize = SCC + 1;
+/// The chunk at which the one-word copies of the scalar registers start.
+const SCALAR_WORDS: usize = SCC + 1;
+const FIRST_VECTOR: usize = SCALAR_WORDS + SCALAR_WORDS.div_ceil(CHUNK_LANES);
 
 pub(super) type Words = [u32; CHUNK_LANES];
 /// One word for each lane of a wave.
-pub(super) type Row = [Chunk; CHUNKS];
+pub(crate) type Row = [Chunk; CHUNKS];
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -43,28 +49,20 @@ pub(crate) struct WaveMemory {
 }
 
 impl WaveMemory {
+    #[inline]
     pub fn resize(&mut self, vector_registers: u16, private_bytes: u32) {
         assert!(usize::from(vector_registers) <= VECTOR_REGISTERS);
         self.registers.resize(FIRST_VECTOR + CHUNKS * usize::from(vector_registers), Chunk::default());
         self.private.resize(private_bytes as usize / 4, Row::default());
     }
-
-    /// Fills the first scalar registers and the first vector register, and activates the lanes that have a thread.
-    pub fn start(&mut self, scalars: impl Iterator<Item = u32>, thread_indices: &[u32]) {
-        let (scalar_file, vector_file) = self.registers.split_at_mut(FIRST_VECTOR);
-        scalars.enumerate().for_each(|(index, word)| scalar_file[index] = Chunk::splat(word));
-        let exec = u64::MAX >> (LANES - thread_indices.len());
-        scalar_file[SCC - 2..SCC].copy_from_slice(&[Chunk::splat(exec as u32), Chunk::splat((exec >> 32) as u32)]);
-        bytemuck::cast_slice_mut(vector_file)[..thread_indices.len()].copy_from_slice(thread_indices);
-    }
 }
 
-/// Holds values within one routine, so a block's waves share it.
-pub(crate) struct Temporaries([Row; TEMPORARIES]);
+/// Holds values within one routine.
+struct Temporaries([Row; TEMPORARIES + 1]);
 
 impl Default for Temporaries {
     fn default() -> Self {
-        Self([Row::default(); TEMPORARIES])
+        Self([Row::default(); TEMPORARIES + 1])
     }
 }
 
@@ -109,20 +107,31 @@ enum Bank {
 /// Where one word of a value is. It is valid while the frame uses the [`Constants`] that made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Place {
-    /// In bytes, like the stride.
+    /// In bytes, like the next two.
     offset: u32,
+    word_offset: u32,
     stride: u8,
     bank: Bank,
 }
 
 impl Place {
-    /// Fills the slots that a step has no operand for.
-    pub const UNUSED: Self = Self::new(Bank::Registers, 0, true);
+    /// Fills the slots that a step has no operand for, and takes the results that nobody wants.
+    pub const UNUSED: Self = Self::new(Bank::Temporaries, TEMPORARIES * CHUNKS, true);
     const EXEC: [Self; 2] = [Self::new(Bank::Registers, SCC - 2, true), Self::new(Bank::Registers, SCC - 1, true)];
 
     const fn new(bank: Bank, chunk: usize, is_uniform: bool) -> Self {
         let size = size_of::<Chunk>();
-        Self { offset: (chunk * size) as u32, stride: if is_uniform { 0 } else { size as u8 }, bank }
+        let word_offset = match bank {
+            Bank::Registers if is_uniform => SCALAR_WORDS * size + chunk * size_of::<u32>(),
+            Bank::Temporaries => (chunk + 1) * size,
+            _ => chunk * size,
+        };
+        Self {
+            offset: (chunk * size) as u32,
+            word_offset: word_offset as u32,
+            stride: if is_uniform { 0 } else { size as u8 },
+            bank,
+        }
     }
 
     pub fn temporary(index: usize, is_uniform: bool) -> Self {
@@ -135,30 +144,34 @@ impl Place {
     }
 }
 
+/// What the waves of a block share.
+#[derive(Default)]
+pub(crate) struct BlockMemory {
+    pub shared: Vec<Chunk>,
+    pub windows: Windows,
+    temporaries: Temporaries,
+}
+
 /// A wave during its turn.
 pub(crate) struct Frame<'a> {
-    banks: [*mut Chunk; 3],
+    /// The fourth makes every index valid, which saves a check.
+    banks: [*mut Chunk; 4],
     register_chunks: usize,
     pub(super) launch: &'a Launch,
-    pub(super) block: u64,
-    pub(super) wave: u32,
+    pub(super) seat: &'a Seat,
+    pub(super) windows: &'a mut Windows,
     pub(super) shared: &'a mut [u8],
     pub(super) private: &'a mut [Row],
 }
 
 impl<'a> Frame<'a> {
-    pub fn new(
-        launch: &'a Launch,
-        block: u64,
-        wave: u32,
-        memory: &'a mut WaveMemory,
-        temporaries: &'a mut Temporaries,
-        shared: &'a mut [u8],
-    ) -> Self {
-        let register_chunks = memory.registers.len();
-        assert!(register_chunks >= FIRST_VECTOR);
-        let banks = [memory.registers.as_mut_ptr(), temporaries.0.as_mut_ptr().cast(), std::ptr::null_mut()];
-        Self { banks, register_chunks, launch, block, wave, shared, private: &mut memory.private }
+    #[inline]
+    pub fn new(launch: &'a Launch, seat: &'a Seat, wave: &'a mut WaveMemory, block: &'a mut BlockMemory) -> Self {
+        let register_chunks = wave.registers.len();
+        assert!(register_chunks >= FIRST_VECTOR + CHUNKS);
+        let banks = [wave.registers.as_mut_ptr(), block.temporaries.0.as_mut_ptr().cast(), null_mut(), null_mut()];
+        let shared = bytemuck::cast_slice_mut(&mut block.shared);
+        Self { banks, register_chunks, launch, seat, windows: &mut block.windows, shared, private: &mut wave.private }
     }
 
     #[inline(always)]
@@ -177,13 +190,43 @@ impl<'a> Frame<'a> {
     #[inline(always)]
     fn pointer(&self, place: Place, chunk: usize) -> *mut Chunk {
         let offset = place.offset as usize + chunk % CHUNKS * usize::from(place.stride);
-        self.banks[place.bank as usize].wrapping_byte_add(offset)
+        self.banks[place.bank as usize % 4].wrapping_byte_add(offset)
+    }
+
+    #[inline(always)]
+    fn word_pointer(&self, place: Place) -> *mut u32 {
+        self.banks[place.bank as usize % 4].wrapping_byte_add(place.word_offset as usize).cast()
     }
 
     #[inline(always)]
     pub(super) fn words(&self, place: Place, chunk: usize) -> Words {
         // SAFETY: each way to make a place keeps it within its bank, and `use_constants` checks the register file.
         unsafe { (*self.pointer(place, chunk)).0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn lane(&self, place: Place, lane: usize) -> u32 {
+        // SAFETY: as for `words`.
+        unsafe { (*self.pointer(place, lane / CHUNK_LANES)).0[lane % CHUNK_LANES] }
+    }
+
+    #[inline(always)]
+    pub(super) fn set_lane(&mut self, place: Place, lane: usize, word: u32) {
+        self.words_mut(place, lane / CHUNK_LANES)[lane % CHUNK_LANES] = word;
+    }
+
+    #[inline(always)]
+    pub(super) fn set_scalar_register(&mut self, index: usize, word: u32) {
+        self.set_word(Place::new(Bank::Registers, index % SCC, true), word);
+    }
+
+    /// Fills the first vector register, and activates the lanes in `exec`.
+    #[inline(always)]
+    pub(super) fn start_lanes(&mut self, thread_indices: &Row, exec: u64) {
+        self.set_double_word(Place::EXEC, exec);
+        for (chunk, words) in thread_indices.iter().enumerate() {
+            *self.words_mut(Place::new(Bank::Registers, FIRST_VECTOR, false), chunk) = words.0;
+        }
     }
 
     #[inline(always)]
@@ -202,12 +245,15 @@ impl<'a> Frame<'a> {
     /// A uniform value.
     #[inline(always)]
     pub(super) fn word(&self, place: Place) -> u32 {
-        self.words(place, 0)[0]
+        // SAFETY: as for `words`.
+        unsafe { self.word_pointer(place).read() }
     }
 
     #[inline(always)]
     pub(super) fn set_word(&mut self, place: Place, word: u32) {
         *self.words_mut(place, 0) = [word; CHUNK_LANES];
+        // SAFETY: as for `words_mut`.
+        unsafe { self.word_pointer(place).write(word) };
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::frame::{CHUNK_LANES, CHUNKS, Place, Words, chunk_mask};
 use super::placement::Site;
-use super::simd::Simd;
+use super::simd::{Simd, infallible_step};
 use super::{Frame, Step};
 
 const MAX_ARGUMENTS: usize = 4;
@@ -54,16 +54,46 @@ lanes! {
     [u32; 2]: DoubleWord, |words| words, |words| words;
 }
 
+/// A [`Lane`], perhaps with a flag of its own.
+pub(super) trait Results: Copy {
+    type Value: Lane;
+    const HAS_OWN_FLAG: bool;
+    /// Two words of value, then the flag as a word.
+    fn split(self) -> [u32; 3];
+}
+
+impl<T: Lane> Results for T {
+    type Value = T;
+    const HAS_OWN_FLAG: bool = false;
+
+    #[inline(always)]
+    fn split(self) -> [u32; 3] {
+        let [low, high] = self.to_words();
+        (self, low | high != 0).split()
+    }
+}
+
+impl<T: Lane> Results for (T, bool) {
+    type Value = T;
+    const HAS_OWN_FLAG: bool = true;
+
+    #[inline(always)]
+    fn split(self) -> [u32; 3] {
+        let [low, high] = self.0.to_words();
+        [low, high, self.1.to_words()[0]]
+    }
+}
+
 /// A function of up to four [`Lane`]s.
 pub(super) trait LaneFunction<Arguments>: Copy + Send + Sync + 'static {
-    type Output: Lane;
+    type Output: Results;
     const LAYOUTS: [Layout; MAX_ARGUMENTS];
     fn call(self, arguments: [[u32; 2]; MAX_ARGUMENTS]) -> Self::Output;
 }
 
 macro_rules! lane_function {
     ($($argument:ident $index:tt),*) => {
-        impl<F, R: Lane, $($argument: Lane),*> LaneFunction<($($argument,)*)> for F
+        impl<F, R: Results, $($argument: Lane),*> LaneFunction<($($argument,)*)> for F
         where
             F: Fn($($argument),*) -> R + Copy + Send + Sync + 'static,
         {
@@ -87,54 +117,67 @@ lane_function!(A 0, B 1, C 2);
 lane_function!(A 0, B 1, C 2, D 3);
 
 pub(super) fn lanewise<S: Simd, Arguments, F: LaneFunction<Arguments>>(simd: S, site: &Site, function: F) -> Step {
-    let arguments: [[Place; 2]; MAX_ARGUMENTS] = std::array::from_fn(|index| site.argument(index));
-    let result: [Place; 2] = site.results();
+    let arguments = std::array::from_fn(|index| site.argument(index));
+    let operands = Operands { arguments, result: site.results(), flag: site.flag() };
     if site.is_uniform {
-        return simd.step(
-            #[inline(always)]
-            move |frame| {
-                let [a, b, c, d] = arguments;
-                let read = |[low, high]: [Place; 2]| [frame.word(low), frame.word(high)];
-                let [low, high] = function.call([read(a), read(b), read(c), read(d)]).to_words();
-                frame.set_word(result[0], low);
-                if F::Output::LAYOUT == Layout::DoubleWord {
-                    frame.set_word(result[1], high);
-                }
-                Ok(())
-            },
-        );
+        infallible_step!(simd, |frame| operands.apply_once(frame, function))
+    } else {
+        infallible_step!(simd, |frame| operands.apply_to_lanes(simd, frame, function))
     }
-    simd.step(
-        #[inline(always)]
-        move |frame| {
-            let exec = frame.exec();
-            let mut truths = 0;
-            for chunk in 0..CHUNKS {
-                let mask = chunk_mask(exec, chunk);
-                let a = load(simd, frame, arguments[0], F::LAYOUTS[0], chunk);
-                let b = load(simd, frame, arguments[1], F::LAYOUTS[1], chunk);
-                let c = load(simd, frame, arguments[2], F::LAYOUTS[2], chunk);
-                let d = load(simd, frame, arguments[3], F::LAYOUTS[3], chunk);
-                let (mut low, mut high) = ([0; CHUNK_LANES], [0; CHUNK_LANES]);
-                for lane in 0..CHUNK_LANES {
-                    let of = |[low, high]: &[Words; 2]| [low[lane], high[lane]];
-                    [low[lane], high[lane]] = function.call([of(&a), of(&b), of(&c), of(&d)]).to_words();
-                }
-                if F::Output::LAYOUT == Layout::Truth {
-                    truths |= u64::from(simd.top_bits(low)) << (chunk * CHUNK_LANES);
-                    continue;
-                }
-                frame.set_lanes(simd, result[0], chunk, mask, low);
-                if F::Output::LAYOUT == Layout::DoubleWord {
-                    frame.set_lanes(simd, result[1], chunk, mask, high);
-                }
+}
+
+struct Operands {
+    arguments: [[Place; 2]; MAX_ARGUMENTS],
+    result: [Place; 2],
+    flag: Option<[Place; 2]>,
+}
+
+impl Operands {
+    #[inline(always)]
+    fn apply_once<Arguments, F: LaneFunction<Arguments>>(&self, frame: &mut Frame, function: F) {
+        let [a, b, c, d] = &self.arguments;
+        let read = |&[low, high]: &[Place; 2]| [frame.word(low), frame.word(high)];
+        let [low, high, flag] = function.call([read(a), read(b), read(c), read(d)]).split();
+        frame.set_word(self.result[0], low);
+        if <F::Output as Results>::Value::LAYOUT == Layout::DoubleWord {
+            frame.set_word(self.result[1], high);
+        }
+        if let Some([place, _]) = self.flag {
+            frame.set_word(place, flag);
+        }
+    }
+
+    #[inline(always)]
+    fn apply_to_lanes<Arguments, F: LaneFunction<Arguments>>(&self, simd: impl Simd, frame: &mut Frame, function: F) {
+        let layout = <F::Output as Results>::Value::LAYOUT;
+        let exec = frame.exec();
+        let mut truths = 0;
+        for chunk in 0..CHUNKS {
+            let a = load(simd, frame, self.arguments[0], F::LAYOUTS[0], chunk);
+            let b = load(simd, frame, self.arguments[1], F::LAYOUTS[1], chunk);
+            let c = load(simd, frame, self.arguments[2], F::LAYOUTS[2], chunk);
+            let d = load(simd, frame, self.arguments[3], F::LAYOUTS[3], chunk);
+            let [mut low, mut high, mut flag] = [[0; CHUNK_LANES]; 3];
+            for lane in 0..CHUNK_LANES {
+                let of = |[low, high]: &[Words; 2]| [low[lane], high[lane]];
+                [low[lane], high[lane], flag[lane]] = function.call([of(&a), of(&b), of(&c), of(&d)]).split();
             }
-            if F::Output::LAYOUT == Layout::Truth {
-                frame.set_double_word(result, truths & exec);
+            if layout == Layout::Truth || F::Output::HAS_OWN_FLAG {
+                truths |= u64::from(simd.top_bits(flag)) << (chunk * CHUNK_LANES);
             }
-            Ok(())
-        },
-    )
+            if layout != Layout::Truth {
+                frame.set_lanes(simd, self.result[0], chunk, chunk_mask(exec, chunk), low);
+            }
+            if layout == Layout::DoubleWord {
+                frame.set_lanes(simd, self.result[1], chunk, chunk_mask(exec, chunk), high);
+            }
+        }
+        match self.flag {
+            _ if layout == Layout::Truth => frame.set_double_word(self.result, truths & exec),
+            Some(flag) if F::Output::HAS_OWN_FLAG => frame.set_double_word(flag, truths & exec),
+            _ => {}
+        }
+    }
 }
 
 #[inline(always)]

@@ -11,11 +11,12 @@ mod memory;
 mod placement;
 mod registers;
 mod simd;
+mod windows;
 
 use emu_core::{Error, Simd as InstructionSet};
 use emu_isa::ir::{Block, Exit, Location, Op};
 
-pub(crate) use self::frame::{Chunk, Frame, Temporaries, WaveMemory};
+pub(crate) use self::frame::{BlockMemory, Chunk, Frame, Row, WaveMemory};
 use self::frame::{Constants, Place};
 use self::placement::{Placement, Site};
 use self::simd::{Avx2, Avx512, Baseline, Simd};
@@ -27,18 +28,28 @@ const POLLING_WORK: u64 = 200;
 type Outcome = Result<(), Box<Trouble>>;
 type Step = Box<dyn Fn(&mut Frame) -> Outcome + Send + Sync>;
 
-pub(crate) type Compiler = fn(&Block) -> Routine;
+/// The interpreter for one instruction set.
+pub(crate) struct Interpreter {
+    pub compile: fn(&Block) -> Routine,
+    /// Gives a new wave its first registers.
+    pub start: Step,
+}
 
-/// The compiler for the instruction set that the user wants, or else for the widest that the CPU has.
-pub(crate) fn choose(wanted: Option<InstructionSet>) -> Result<Compiler, Error> {
-    let compilers: [(_, bool, Compiler); 3] = [
-        (InstructionSet::Avx512, Avx512::detect().is_some(), compile::<Avx512>),
-        (InstructionSet::Avx2, Avx2::detect().is_some(), compile::<Avx2>),
-        (InstructionSet::Baseline, true, compile::<Baseline>),
-    ];
-    let chosen = compilers.into_iter().find(|&(set, is_present, _)| is_present && wanted.is_none_or(|it| it == set));
-    let problem = || Error::Startup("this CPU lacks the instructions that HIPEMU_SIMD names: unset it".into());
-    chosen.map(|(.., compile)| compile).ok_or_else(problem)
+impl Interpreter {
+    /// For the instruction set that the user wants, or else for the widest that the CPU has.
+    pub fn choose(wanted: Option<InstructionSet>) -> Result<Self, Error> {
+        let chosen = match wanted {
+            Some(InstructionSet::Avx512) => Self::using::<Avx512>(),
+            Some(InstructionSet::Avx2) => Self::using::<Avx2>(),
+            Some(InstructionSet::Baseline) => Self::using::<Baseline>(),
+            None => Self::using::<Avx512>().or_else(Self::using::<Avx2>).or_else(Self::using::<Baseline>),
+        };
+        chosen.ok_or_else(|| Error::Startup("this CPU lacks the instructions that HIPEMU_SIMD names: unset it".into()))
+    }
+
+    fn using<S: Simd>() -> Option<Self> {
+        Some(Self { compile: compile::<S>, start: registers::start(S::detect()?) })
+    }
 }
 
 pub(crate) struct Routine {
@@ -69,7 +80,7 @@ pub(crate) enum Pause {
 }
 
 fn compile<S: Simd>(block: &Block) -> Routine {
-    let simd = S::detect().expect("`choose` has checked the CPU");
+    let simd = S::detect().expect("`using` has checked the CPU");
     let Placement { sites, constants, exit_argument } = Placement::of(block);
     let polls = |site: &&Site| match site.op {
         Op::Load(access) | Op::UniformLoad(access) | Op::Atomic(access, ..) => {
@@ -114,10 +125,10 @@ impl Routine {
         let next = |pause| Ok(Next { location: self.next, has_jumped: false, pause });
         let jump = |location| Ok(Next { location, has_jumped: true, pause: Pause::None });
         match self.exit {
-            Exit::Branch(_, address) if frame.word(self.exit_argument[0]) != 0 => {
-                jump(Location { address, ..self.next })
+            Exit::Branch { if_zero, target, .. } if if_zero == (frame.double_word(self.exit_argument) == 0) => {
+                jump(Location { address: target, ..self.next })
             }
-            Exit::Continue | Exit::Branch(..) => next(Pause::None),
+            Exit::Continue | Exit::Branch { .. } => next(Pause::None),
             Exit::Jump(_) => jump(Location { address: frame.double_word(self.exit_argument), ..self.next }),
             Exit::SetMode(_) => jump(Location { mode: frame.word(self.exit_argument[0]), ..self.next }),
             Exit::Barrier => next(Pause::Barrier),

@@ -3,6 +3,8 @@
 //! Reading a register, joining words and splitting them cost nothing: users of the value are pointed at the register.
 //! A result that is written to a register is computed straight into it. Only hazards cost a temporary and a copy.
 
+use std::ops::Range;
+
 use emu_isa::ir::{Alu, Block, Node, Op, Register, Type, Value};
 
 use super::frame::{Constants, Place};
@@ -13,6 +15,8 @@ pub(super) struct Site {
     pub op: Op,
     pub arguments: Vec<Vec<Place>>,
     pub result: Vec<Place>,
+    /// Empty unless its [`Op::Flag`] is used.
+    pub flag: Vec<Place>,
     /// Whether it runs once for the wave, whatever EXEC is.
     pub is_uniform: bool,
     pub address: u64,
@@ -26,6 +30,10 @@ impl Site {
 
     pub fn results<const N: usize>(&self) -> [Place; N] {
         padded(&self.result)
+    }
+
+    pub fn flag(&self) -> Option<[Place; 2]> {
+        (!self.flag.is_empty()).then(|| padded(&self.flag))
     }
 }
 
@@ -85,7 +93,8 @@ impl Placer<'_> {
             // A comparison on lanes leaves the bits of inactive lanes clear.
             Op::Ballot => {
                 let truth = &self.nodes[node.arguments[0].0];
-                !truth.shape.is_uniform && matches!(truth.op, Op::Alu(_, ty) if ty != Type::Bool)
+                !truth.shape.is_uniform
+                    && (truth.op == Op::Flag || matches!(truth.op, Op::Alu(_, ty) if ty != Type::Bool))
             }
             _ => false,
         }
@@ -129,25 +138,16 @@ impl Placer<'_> {
                 let (destination, source) = (self.constants.register(register), self.places_of(node.arguments[0])[0]);
                 self.copy(index, destination, source);
             }
-            Op::Wait(_) => {}
-            _ => self.place_work(index, &atoms),
+            Op::Wait(_) | Op::Flag => {}
+            _ => self.place_work(index),
         }
     }
 
-    fn place_work(&mut self, index: usize, atoms: &[usize]) {
+    fn place_work(&mut self, index: usize) {
         let node = &self.nodes[index];
-        let is_stored_once = node.shape.is_uniform || node.shape.is_bool;
-        for &atom in atoms {
-            match self.atoms[atom].written {
-                Some((write, register))
-                    if register.is_uniform() == is_stored_once
-                        && self.may_write_early(register, atom, index, write) =>
-                {
-                    self.put_in_register(atom, register);
-                }
-                _ => self.put_in_temporary(atom, is_stored_once),
-            }
-        }
+        let has_flag = self.nodes.get(index + 1).is_some_and(|next| next.op == Op::Flag);
+        let last = index + usize::from(has_flag);
+        (index..=last).for_each(|value| self.place_result(value, index, last));
         let mut arguments: Vec<_> = node.arguments.iter().map(|&value| self.places_of(value)).collect();
         if let Some(register) = named_register(&node.op) {
             arguments.push(vec![self.constants.register(register)]);
@@ -160,11 +160,27 @@ impl Placer<'_> {
             }
             ref op => (op.clone(), node.shape.is_uniform),
         };
-        self.sites.push(Site { op, arguments, result, is_uniform, address: node.address });
+        let flag = if has_flag { self.places_of(Value(last)) } else { Vec::new() };
+        self.sites.push(Site { op, arguments, result, flag, is_uniform, address: node.address });
     }
 
-    /// Whether node `index` can put `atom` straight into the register that node `write` would copy it to.
-    fn may_write_early(&self, register: Register, atom: usize, index: usize, write: usize) -> bool {
+    /// Places a value of the step that does the work of nodes `first` to `last`.
+    fn place_result(&mut self, value: usize, first: usize, last: usize) {
+        let shape = self.nodes[value].shape;
+        let is_stored_once = shape.is_uniform || shape.is_bool;
+        for atom in self.values[value].clone() {
+            let register = self.atoms[atom].written.filter(|&(write, register)| {
+                register.is_uniform() == is_stored_once && self.may_write_early(register, atom, first, last + 1..write)
+            });
+            match register {
+                Some((_, register)) => self.put_in_register(atom, register),
+                None => self.put_in_temporary(atom, is_stored_once),
+            }
+        }
+    }
+
+    /// Whether node `index` can put `atom` straight into the register that the node after `skipped` would copy it to.
+    fn may_write_early(&self, register: Register, atom: usize, index: usize, skipped: Range<usize>) -> bool {
         let holds_needed_value =
             |&other: &usize| self.atoms[other].register == Some(register) && self.atoms[other].last_use > index;
         let would_notice = |node: &Node| {
@@ -177,8 +193,8 @@ impl Placer<'_> {
             }
         };
         !self.live.iter().any(holds_needed_value)
-            && !self.nodes[index + 1..write].iter().any(would_notice)
-            && self.survives_in(register, atom, write)
+            && !self.nodes[skipped.clone()].iter().any(would_notice)
+            && self.survives_in(register, atom, skipped.end)
     }
 
     /// Whether nothing overwrites `register` between node `index` and the last use of `atom`.
@@ -216,7 +232,7 @@ impl Placer<'_> {
             }
             _ => {
                 let (arguments, result, address) = (vec![vec![source]], vec![destination], self.nodes[index].address);
-                self.sites.push(Site { op: Op::Join, arguments, result, is_uniform, address });
+                self.sites.push(Site { op: Op::Join, arguments, result, flag: Vec::new(), is_uniform, address });
             }
         }
     }

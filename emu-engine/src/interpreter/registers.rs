@@ -4,47 +4,37 @@ use emu_isa::ir::{LANES, Op};
 
 use super::frame::{CHUNK_LANES, CHUNKS, Place, chunk_mask, lanes_of};
 use super::placement::Site;
-use super::simd::Simd;
+use super::simd::{Simd, infallible_step as step};
 use super::{Frame, Step};
+use crate::abi::FIRST_WAVE;
 
 type Wave = [u32; LANES];
 
 pub(super) fn step<S: Simd>(simd: S, site: &Site) -> Step {
     let ([a, a_high], [b], [c]) = (site.argument(0), site.argument(1), site.argument(2));
     let result @ [low, high] = site.results();
-    macro_rules! step {
-        (|$frame:ident| $body:expr) => {
-            simd.step(
-                #[inline(always)]
-                move |$frame| {
-                    $body;
-                    Ok(())
-                },
-            )
-        };
-    }
     match site.op {
-        Op::Join if site.is_uniform => step!(|frame| {
-            *frame.words_mut(low, 0) = frame.words(a, 0);
-            *frame.words_mut(high, 0) = frame.words(a_high, 0);
-        }),
-        Op::Join => step!(|frame| copy(simd, frame, low, a)),
-        Op::ReadIndexed(_) => {
-            step!(|frame| copy(simd, frame, low, frame.register_beyond(b, frame.word(a)).unwrap_or(b)))
+        Op::Join if site.is_uniform && site.result.len() == 1 => {
+            step!(simd, |frame| frame.set_word(low, frame.word(a)))
         }
-        Op::WriteIndexed(_) => step!(|frame| if let Some(register) = frame.register_beyond(c, frame.word(a)) {
+        Op::Join if site.is_uniform => step!(simd, |frame| {
+            frame.set_word(low, frame.word(a));
+            frame.set_word(high, frame.word(a_high));
+        }),
+        Op::Join => step!(simd, |frame| copy(simd, frame, low, a)),
+        Op::ReadIndexed(_) => {
+            step!(simd, |frame| copy(simd, frame, low, frame.register_beyond(b, frame.word(a)).unwrap_or(b)))
+        }
+        Op::WriteIndexed(_) => step!(simd, |frame| if let Some(register) = frame.register_beyond(c, frame.word(a)) {
             copy(simd, frame, register, b);
         }),
-        Op::ReadLane(_) => step!(|frame| {
-            let lane = frame.word(a) as usize % LANES;
-            frame.set_word(low, frame.words(b, lane / CHUNK_LANES)[lane % CHUNK_LANES]);
-        }),
-        Op::WriteLane(_) => step!(|frame| {
+        Op::ReadLane(_) => step!(simd, |frame| frame.set_word(low, frame.lane(b, frame.word(a) as usize))),
+        Op::WriteLane(_) => step!(simd, |frame| {
             let lane = frame.word(a) as usize % LANES;
             frame.set_lanes(simd, c, lane / CHUNK_LANES, 1 << (lane % CHUNK_LANES), frame.words(b, 0));
         }),
-        Op::Ballot => step!(|frame| frame.set_double_word(result, frame.double_word([a, a_high]) & frame.exec())),
-        Op::Pull => step!(|frame| {
+        Op::Ballot => step!(simd, |frame| frame.set_double_word(result, frame.double_word([a, a_high]) & frame.exec())),
+        Op::Pull => step!(simd, |frame| {
             // The extra lane is where those that name no lane read their zero.
             let mut values = [0; LANES + 1];
             values[..LANES].copy_from_slice(&active_words(simd, frame, a));
@@ -52,14 +42,14 @@ pub(super) fn step<S: Simd>(simd: S, site: &Site) -> Step {
             pulled.iter_mut().for_each(|lane| *lane = values[LANES.min(*lane as usize)]);
             set_active_words(simd, frame, low, &pulled);
         }),
-        Op::Push => step!(|frame| {
+        Op::Push => step!(simd, |frame| {
             let (values, targets) = (active_words(simd, frame, a), active_words(simd, frame, b));
             let mut pushed = [0; LANES];
             lanes_of(frame.exec()).for_each(|lane| pushed[targets[lane] as usize % LANES] = values[lane]);
             set_active_words(simd, frame, low, &pushed);
         }),
-        Op::Query(query) => step!(|frame| {
-            let answer = frame.launch.answer(query, frame.block, frame.wave);
+        Op::Query(query) => step!(simd, |frame| {
+            let answer = frame.launch.answer(query, frame.seat);
             // The low word goes last, since a one-word result has it in both places.
             frame.set_double_word([high, low], answer.rotate_left(32));
         }),
@@ -67,11 +57,31 @@ pub(super) fn step<S: Simd>(simd: S, site: &Site) -> Step {
     }
 }
 
+/// The step that gives a new wave its first registers.
+pub(super) fn start<S: Simd>(simd: S) -> Step {
+    step!(simd, |frame| {
+        let (launch, seat) = (frame.launch, frame.seat);
+        let (thread_indices, exec) = &launch.waves[seat.wave as usize];
+        let registers = &launch.scalar_registers;
+        registers.words.iter().enumerate().for_each(|(index, &word)| frame.set_scalar_register(index, word));
+        for &(index, axis) in &registers.block_indices {
+            frame.set_scalar_register(index, seat.block_index[axis]);
+        }
+        if let Some(index) = registers.block_info.filter(|_| seat.wave == 0) {
+            frame.set_scalar_register(index, registers.words[index] | FIRST_WAVE);
+        }
+        frame.start_lanes(thread_indices, *exec);
+    })
+}
+
 #[inline(always)]
 fn copy(simd: impl Simd, frame: &mut Frame, destination: Place, source: Place) {
-    let lanes = if destination.is_uniform() { u64::MAX } else { frame.exec() };
+    if destination.is_uniform() {
+        return frame.set_word(destination, frame.word(source));
+    }
+    let exec = frame.exec();
     for chunk in 0..CHUNKS {
-        frame.set_lanes(simd, destination, chunk, chunk_mask(lanes, chunk), frame.words(source, chunk));
+        frame.set_lanes(simd, destination, chunk, chunk_mask(exec, chunk), frame.words(source, chunk));
     }
 }
 

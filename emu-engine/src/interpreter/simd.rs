@@ -30,6 +30,20 @@ pub(super) trait Simd: Copy + Send + Sync + 'static {
     fn top_bits(self, words: Words) -> LaneMask;
 }
 
+/// Calls [`Simd::step`] with a closure that cannot fail.
+macro_rules! infallible_step {
+    ($simd:ident, |$frame:ident| $body:expr) => {
+        $simd.step(
+            #[inline(always)]
+            move |$frame| {
+                $body;
+                Ok(())
+            },
+        )
+    };
+}
+pub(super) use infallible_step;
+
 /// Defines `detect` and `step` for the features that a set stands for.
 macro_rules! requiring {
     ($($feature:tt),*) => {

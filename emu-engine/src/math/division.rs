@@ -5,37 +5,24 @@
 
 use super::Real;
 
+/// `value` is one of the other two. Also tells whether the scaling changes the quotient.
 #[inline(always)]
-fn is_quotient_huge<T: Real>(denominator: T, numerator: T) -> bool {
-    numerator.exponent_field() - denominator.exponent_field() >= (T::BIAS + 1) / 4 * 3
-}
-
-#[inline(always)]
-fn is_quotient_denormal<T: Real>(denominator: T, numerator: T) -> bool {
-    numerator.abs() * T::power_of_two(T::BIAS - 1) < denominator.abs()
-}
-
-#[inline(always)]
-pub(crate) fn div_scales_quotient<T: Real>(denominator: T, numerator: T) -> bool {
-    let is_ordinary = (denominator != T::zero()) & (numerator != T::zero());
-    is_ordinary & (is_quotient_huge(denominator, numerator) | is_quotient_denormal(denominator, numerator))
-}
-
-/// `value` is one of the other two.
-#[inline(always)]
-pub(crate) fn div_scale<T: Real>(value: T, denominator: T, numerator: T) -> T {
+pub(crate) fn div_scale<T: Real>(value: T, denominator: T, numerator: T) -> (T, bool) {
     let (up, down) = (T::DIVISION_SCALE, -T::DIVISION_SCALE);
     let only = |operand: T, scale: i32| if value == operand { scale } else { 0 };
     let has_denormal_reciprocal = denominator.abs() > T::power_of_two(T::BIAS - 1);
-    let is_quotient_denormal = is_quotient_denormal(denominator, numerator);
+    let is_quotient_denormal = numerator.abs() * T::power_of_two(T::BIAS - 1) < denominator.abs();
+    let is_quotient_huge = numerator.exponent_field() - denominator.exponent_field() >= (T::BIAS + 1) / 4 * 3;
     // Each case overrides those before it.
     let mut scale = if numerator.exponent_field() <= T::FRACTION_BITS + 1 { up } else { 0 };
     scale = if is_quotient_denormal { only(numerator, up) } else { scale };
     scale = if has_denormal_reciprocal { down } else { scale };
     scale = if has_denormal_reciprocal & is_quotient_denormal { only(denominator, down) } else { scale };
     scale = if denominator.exponent_field() == 0 { up } else { scale };
-    scale = if is_quotient_huge(denominator, numerator) { only(denominator, up) } else { scale };
-    if (denominator == T::zero()) | (numerator == T::zero()) { T::nan() } else { value * T::power_of_two(scale) }
+    scale = if is_quotient_huge { only(denominator, up) } else { scale };
+    let is_ordinary = (denominator != T::zero()) & (numerator != T::zero());
+    let scaled = if is_ordinary { value * T::power_of_two(scale) } else { T::nan() };
+    (scaled, is_ordinary & (is_quotient_huge | is_quotient_denormal))
 }
 
 /// `c` is the quotient so far, and `a * b` its correction.

@@ -74,6 +74,11 @@ real!(f32, u32, 64);
 real!(f64, u64, 128);
 
 #[inline(always)]
+pub(crate) fn flush<T: Real>(value: T) -> T {
+    if value.abs() < T::min_positive_value() { T::zero().copysign(value) } else { value }
+}
+
+#[inline(always)]
 pub(crate) fn minimum<T: Real>(a: T, b: T) -> T {
     let lesser = if (a < b) | b.is_nan() { a } else { b };
     unless_signalling(a, b, if a == b { a.bitwise_or(b) } else { lesser })

@@ -60,6 +60,7 @@ pub enum Alu {
     /// (a, b): a and not b.
     AndNot,
     Or,
+    OrNot,
     Xor,
     /// (value, 32-bit count). The count is taken modulo the width.
     ShiftLeft,
@@ -76,24 +77,25 @@ pub enum Alu {
     /// The high word of the product, or both words.
     MulHigh,
     MulWide,
-    /// (a, b, carry in)
+    /// (a, b, carry in). The flag is the carry out.
     AddWithCarry,
-    CarryOut,
     SubWithBorrow,
-    BorrowOut,
+    /// The flag is whether a signed sum overflowed.
+    AddWithOverflow,
 
     Fma,
     /// Rounds to odd, so that rounding its result to half precision rounds only once. For products that are exact.
     FmaToOdd,
+    /// In single precision this and the next four read and give denormals as zero.
     Reciprocal,
     ReciprocalSqrt,
     Sqrt,
+    Exp2,
+    Log2,
     Floor,
     Ceil,
     Truncate,
     RoundEven,
-    Exp2,
-    Log2,
     /// Of an angle in whole turns.
     Sin,
     Cos,
@@ -106,9 +108,8 @@ pub enum Alu {
     IsInClass,
     FlushDenormal,
     /// The steps of a correctly rounded division, named after their instructions: (value, denominator, numerator).
+    /// The flag is whether the scaling changes the quotient.
     DivScale,
-    /// (denominator, numerator): whether the scaling changes the quotient.
-    DivScalesQuotient,
     /// (a, b, c, whether the quotient was scaled)
     DivFmas,
     /// (quotient, denominator, numerator)
@@ -121,7 +122,7 @@ impl Alu {
     pub fn result_type(self, ty: Type) -> Type {
         use Alu::*;
         match self {
-            Equal | NotEqual | Less | LessOrEqual | CarryOut | BorrowOut | IsInClass | DivScalesQuotient => Type::Bool,
+            Equal | NotEqual | Less | LessOrEqual | IsInClass => Type::Bool,
             Convert(to) => to,
             MulWide if ty.is_signed() => Type::I64,
             MulWide => Type::U64,
@@ -131,14 +132,16 @@ impl Alu {
         }
     }
 
+    pub(super) fn has_own_flag(self) -> bool {
+        matches!(self, Self::AddWithCarry | Self::SubWithBorrow | Self::AddWithOverflow | Self::DivScale)
+    }
+
     /// The one type that stands for all those on which the operation has the same bits.
     pub(super) fn canonical_type(self, ty: Type) -> Type {
         use Alu::*;
         match self {
-            Select | And | AndNot | Or | Xor | ShiftLeft | PermuteBytes | ReverseBits => ty.unsigned(),
-            CountOnes | LeadingZeros | TrailingZeros | AddWithCarry | CarryOut | SubWithBorrow | BorrowOut => {
-                ty.unsigned()
-            }
+            Select | And | AndNot | Or | OrNot | Xor | ShiftLeft | PermuteBytes | ReverseBits => ty.unsigned(),
+            CountOnes | LeadingZeros | TrailingZeros | AddWithCarry | SubWithBorrow => ty.unsigned(),
             Add | Sub | Mul | Equal | NotEqual if !ty.is_float() => ty.unsigned(),
             _ => ty,
         }

@@ -173,6 +173,28 @@ impl<'b> Expr<'b> {
         if is_identity && !self.ty.is_float() && others[0].as_constant() == Some(0) {
             return self;
         }
+        self.emit_alu(alu, others)
+    }
+
+    /// Like [`apply`](Self::apply), and also gives the operation's [`Op::Flag`].
+    pub fn apply_with_flag(self, alu: Alu, others: &[Self]) -> (Self, Self) {
+        let result = self.emit_alu(alu, others);
+        (result, result.flag())
+    }
+
+    /// Whether the value is not zero. It is free if the value has just been computed.
+    pub fn is_not_zero(self) -> Self {
+        let is_last = self.value.0 + 1 == self.builder.len();
+        let has_plain_flag =
+            matches!(self.builder.nodes.borrow()[self.value.0].op, Op::Alu(alu, _) if !alu.has_own_flag());
+        if is_last && has_plain_flag && self.is_uniform() { self.flag() } else { self.differs_from(0) }
+    }
+
+    fn flag(self) -> Self {
+        self.builder.push(Op::Flag, &[self], Shape { words: 1, is_bool: true, ..self.shape() }, Type::Bool)
+    }
+
+    fn emit_alu(self, alu: Alu, others: &[Self]) -> Self {
         let arguments = [&[self], others].concat();
         let result = alu.result_type(self.ty);
         let is_uniform = arguments.iter().all(Self::is_uniform);

@@ -86,6 +86,9 @@ pub enum Op {
     /// (value): one of its words.
     Word(u8),
     Alu(Alu, Type),
+    /// (the [`Alu`] node just before): the truth value that it gives besides its result. That is whether the result is
+    /// not zero, unless the operation says otherwise.
+    Flag,
 
     Read(Register),
     /// (value)
@@ -140,8 +143,12 @@ pub enum Query {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Exit {
     Continue,
-    /// To an address, if a uniform truth value holds.
-    Branch(Value, u64),
+    /// To `target`, depending on whether a uniform value of one or two words is zero or false.
+    Branch {
+        value: Value,
+        if_zero: bool,
+        target: u64,
+    },
     /// To a computed address.
     Jump(Value),
     /// With a computed MODE register.
@@ -160,7 +167,7 @@ pub enum Exit {
 impl Exit {
     pub fn argument(&self) -> Option<Value> {
         match *self {
-            Self::Branch(value, _) | Self::Jump(value) | Self::SetMode(value) => Some(value),
+            Self::Branch { value, .. } | Self::Jump(value) | Self::SetMode(value) => Some(value),
             _ => None,
         }
     }

@@ -10,7 +10,7 @@ impl Block {
         let mut needed = is_needed.into_iter();
         self.nodes.retain(|_| needed.next() == Some(true));
         let exit = match &mut self.exit {
-            Exit::Branch(value, _) | Exit::Jump(value) | Exit::SetMode(value) => Some(value),
+            Exit::Branch { value, .. } | Exit::Jump(value) | Exit::SetMode(value) => Some(value),
             _ => None,
         };
         for value in self.nodes.iter_mut().flat_map(|node| &mut node.arguments).chain(exit) {

@@ -8,16 +8,18 @@ use crate::ir::{Alu, Expr, Type};
 impl<'b> Lowering<'b> {
     /// The result of the instruction with this stem, and its carry or flag if it has one.
     pub(super) fn compute(&self, stem: &str, sources: &[Expr<'b>]) -> Result<(Expr<'b>, Option<Expr<'b>>)> {
+        let no_carry = self.ir.constant(Type::Bool, 0);
         let (result, carry) = match (stem, sources) {
-            ("add_co", &[a, b]) => add_with_carry(a, b, self.ir.constant(Type::Bool, 0)),
-            ("addc_co", &[a, b, carry]) => add_with_carry(a, b, carry),
-            ("sub_co", &[a, b]) | ("subrev_co", &[b, a]) => sub_with_borrow(a, b, self.ir.constant(Type::Bool, 0)),
-            ("subb_co", &[a, b, borrow]) | ("subbrev_co", &[b, a, borrow]) => sub_with_borrow(a, b, borrow),
+            ("add_co", &[a, b]) => a.apply_with_flag(Alu::AddWithCarry, &[b, no_carry]),
+            ("addc_co", &[a, b, carry]) => a.apply_with_flag(Alu::AddWithCarry, &[b, carry]),
+            ("sub_co", &[a, b]) | ("subrev_co", &[b, a]) => a.apply_with_flag(Alu::SubWithBorrow, &[b, no_carry]),
+            ("subb_co", &[a, b, borrow]) | ("subbrev_co", &[b, a, borrow]) => {
+                a.apply_with_flag(Alu::SubWithBorrow, &[b, borrow])
+            }
             ("mad", &[a, b, c]) if c.ty.words() > a.ty.words() => wide_multiply_add(a, b, c),
-            ("div_scale", &[value, denominator, numerator]) => (
-                value.apply(Alu::DivScale, &[denominator, numerator]),
-                denominator.apply(Alu::DivScalesQuotient, &[numerator]),
-            ),
+            ("div_scale", &[value, denominator, numerator]) => {
+                value.apply_with_flag(Alu::DivScale, &[denominator, numerator])
+            }
             _ => return Ok((self.compute_plain(stem, sources).ok_or(Refusal::Unimplemented)?, None)),
         };
         Ok((result, Some(carry)))
@@ -91,11 +93,6 @@ impl<'b> Lowering<'b> {
     fn float(&self, stem: &str, sources: &[Expr<'b>]) -> Option<Expr<'b>> {
         let format = self.mnemonic.last_format;
         let is_half = format == Format::F16;
-        // The transcendental unit has no denormals in single precision.
-        let approximate = |alu, a: Expr<'b>| match format {
-            Format::F32 => flush(flush(a).apply(alu, &[])),
-            _ => a.apply(alu, &[]),
-        };
         Some(match (stem, sources) {
             ("fma" | "fmac" | "fmamk" | "fmaak" | "fma_legacy", &[a, b, c]) => {
                 a.apply(if is_half { Alu::FmaToOdd } else { Alu::Fma }, &[b, c])
@@ -108,11 +105,11 @@ impl<'b> Lowering<'b> {
             ("mad" | "mac" | "madmk" | "madak", &[a, b, c]) => flush(flush(flush(a) * flush(b)) + flush(c)),
             ("mad_legacy", &[a, b, c]) => flush(flush(legacy_product(flush(a), flush(b))) + flush(c)),
             ("mul_legacy", &[a, b]) => legacy_product(a, b),
-            ("rcp" | "rcp_iflag", &[a]) => approximate(Alu::Reciprocal, a),
-            ("rsq", &[a]) => approximate(Alu::ReciprocalSqrt, a),
-            ("sqrt", &[a]) => approximate(Alu::Sqrt, a),
-            ("exp" | "exp_legacy", &[a]) => approximate(Alu::Exp2, a),
-            ("log" | "log_legacy", &[a]) => approximate(Alu::Log2, a),
+            ("rcp" | "rcp_iflag", &[a]) => a.apply(Alu::Reciprocal, &[]),
+            ("rsq", &[a]) => a.apply(Alu::ReciprocalSqrt, &[]),
+            ("sqrt", &[a]) => a.apply(Alu::Sqrt, &[]),
+            ("exp" | "exp_legacy", &[a]) => a.apply(Alu::Exp2, &[]),
+            ("log" | "log_legacy", &[a]) => a.apply(Alu::Log2, &[]),
             ("sin", &[a]) => a.apply(Alu::Sin, &[]),
             ("cos", &[a]) => a.apply(Alu::Cos, &[]),
             ("floor", &[a]) => a.apply(Alu::Floor, &[]),
@@ -226,16 +223,6 @@ pub(super) fn compare<'b>(condition: &str, a: Expr<'b>, b: Expr<'b>) -> Option<E
         "class" => a.apply(Alu::IsInClass, &[b]),
         negated => !compare(negated.strip_prefix('n')?, a, b)?,
     })
-}
-
-pub(super) fn add_with_carry<'b>(a: Expr<'b>, b: Expr<'b>, carry: Expr<'b>) -> (Expr<'b>, Expr<'b>) {
-    let carry_out = a.apply(Alu::CarryOut, &[b, carry]);
-    (a.apply(Alu::AddWithCarry, &[b, carry]), carry_out)
-}
-
-pub(super) fn sub_with_borrow<'b>(a: Expr<'b>, b: Expr<'b>, borrow: Expr<'b>) -> (Expr<'b>, Expr<'b>) {
-    let borrow_out = a.apply(Alu::BorrowOut, &[b, borrow]);
-    (a.apply(Alu::SubWithBorrow, &[b, borrow]), borrow_out)
 }
 
 /// `width` ones, starting at `offset`.

@@ -37,7 +37,7 @@ impl<'b> Lowering<'b> {
                 return Ok(Some(Exit::Jump(address.value)));
             }
             (stem, ..) if let Some(condition) = stem.strip_prefix("cbranch_") => {
-                return Ok(Some(Exit::Branch(self.branch_condition(condition)?.value, target)));
+                return self.branch(condition, target).map(Some);
             }
             ("getpc", Some(destination), _) => self.write(destination, return_address)?,
             ("getreg", Some(destination), _) => self.write(destination, self.hardware_field(immediate)?)?,
@@ -57,17 +57,16 @@ impl<'b> Lowering<'b> {
         Ok(None)
     }
 
-    fn branch_condition(&self, condition: &str) -> Result<Expr<'b>> {
-        Ok(match condition {
-            "scc0" => !self.ir.read(Register::Scc),
-            "scc1" => self.ir.read(Register::Scc),
-            "vccz" => self.read(Operand::VCC, Format::MASK)?.equals(0),
-            "vccnz" => self.read(Operand::VCC, Format::MASK)?.differs_from(0),
-            "execz" => self.ir.exec().equals(0),
-            "execnz" => self.ir.exec().differs_from(0),
-            _ if condition.starts_with("cdbg") => self.ir.constant(Type::Bool, 0),
+    fn branch(&self, condition: &str, target: u64) -> Result<Exit> {
+        let tested = match condition {
+            "scc0" | "scc1" => self.ir.read(Register::Scc),
+            "vccz" | "vccnz" => self.read(Operand::VCC, Format::MASK)?,
+            "execz" | "execnz" => self.ir.exec(),
+            // No debugger is ever attached.
+            _ if condition.starts_with("cdbg") => return Ok(Exit::Continue),
             _ => return Err(Refusal::Unimplemented),
-        })
+        };
+        Ok(Exit::Branch { value: tested.value, if_zero: matches!(condition, "scc0" | "vccz" | "execz"), target })
     }
 
     fn hardware_field(&self, fields: u16) -> Result<Expr<'b>> {

@@ -1,6 +1,6 @@
 //! Scalar arithmetic, and what it leaves in the condition code.
 
-use super::arithmetic::{add_with_carry, bit_mask, compare, leading_bits, pack_halves, sub_with_borrow};
+use super::arithmetic::{bit_mask, compare, leading_bits, pack_halves};
 use super::{Lowering, Refusal, Result};
 use crate::instruction::{Class, Operand, ScalarForm};
 use crate::ir::{Alu, Expr, Register, Type};
@@ -23,11 +23,14 @@ impl<'b> Lowering<'b> {
             return Ok(());
         };
         if let Some((operation, kind @ ("saveexec" | "wrexec"))) = stem.split_once('_') {
+            // Saving first lets an engine compute the new mask in place.
             let old = self.ir.exec();
+            (kind == "saveexec").then(|| self.write(destination, old)).transpose()?;
             let new = logic(operation, sources[0], old).ok_or(Refusal::Unimplemented)?;
-            self.write(destination, if kind == "saveexec" { old } else { new })?;
+            let is_any_active = new.is_not_zero();
+            (kind == "wrexec").then(|| self.write(destination, new)).transpose()?;
             self.write(Operand::EXEC, new)?;
-            self.ir.write(Register::Scc, new.differs_from(0));
+            self.ir.write(Register::Scc, is_any_active);
             return Ok(());
         }
         let (result, condition) = match stem {
@@ -47,22 +50,25 @@ impl<'b> Lowering<'b> {
     fn scalar_result(&self, old: Expr<'b>, sources: &[Expr<'b>]) -> Option<Outcome<'b>> {
         let scc = self.ir.read(Register::Scc);
         let no_carry = scc.like(0);
-        let flagged = |(result, flag)| (result, Some(flag));
-        let tested = |result: Expr<'b>| (result, Some(result.differs_from(0)));
+        let flagged = |a: Expr<'b>, alu, others: &[Expr<'b>]| {
+            let (result, flag) = a.apply_with_flag(alu, others);
+            (result, Some(flag))
+        };
+        let tested = |result: Expr<'b>| (result, Some(result.is_not_zero()));
         Some(match (self.mnemonic.stem, sources) {
             ("mov" | "movk" | "sext", &[a]) => (a, None),
             ("cmov" | "cmovk", &[a]) => (scc.select(a, old), None),
             ("cselect", &[a, b]) => (scc.select(a, b), None),
-            ("add", &[a, b]) if a.ty.is_signed() => add_with_overflow(a, b),
-            ("addk", &[a]) => add_with_overflow(old, a),
+            ("add", &[a, b]) if a.ty.is_signed() => flagged(a, Alu::AddWithOverflow, &[b]),
+            ("addk", &[a]) => flagged(old, Alu::AddWithOverflow, &[a]),
             ("sub", &[a, b]) if a.ty.is_signed() => {
                 let difference = a - b;
                 (difference, Some(((a ^ b) & (a ^ difference)).is_below(0)))
             }
-            ("add", &[a, b]) => flagged(add_with_carry(a, b, no_carry)),
-            ("addc", &[a, b]) => flagged(add_with_carry(a, b, scc)),
-            ("sub", &[a, b]) => flagged(sub_with_borrow(a, b, no_carry)),
-            ("subb", &[a, b]) => flagged(sub_with_borrow(a, b, scc)),
+            ("add", &[a, b]) => flagged(a, Alu::AddWithCarry, &[b, no_carry]),
+            ("addc", &[a, b]) => flagged(a, Alu::AddWithCarry, &[b, scc]),
+            ("sub", &[a, b]) => flagged(a, Alu::SubWithBorrow, &[b, no_carry]),
+            ("subb", &[a, b]) => flagged(a, Alu::SubWithBorrow, &[b, scc]),
             ("lshl1_add" | "lshl2_add" | "lshl3_add" | "lshl4_add", &[a, b]) => {
                 let by: i64 = self.mnemonic.stem[4..5].parse().ok()?;
                 let sum = (a.convert(Type::U64) << by) + b.convert(Type::U64);
@@ -114,18 +120,13 @@ fn logic<'b>(operation: &str, a: Expr<'b>, b: Expr<'b>) -> Option<Expr<'b>> {
         "xor" => a ^ b,
         "andn1" => b.and_not(a),
         "andn2" => a.and_not(b),
-        "orn1" => !a | b,
-        "orn2" => a | !b,
+        "orn1" => b.apply(Alu::OrNot, &[a]),
+        "orn2" => a.apply(Alu::OrNot, &[b]),
         "nand" => !(a & b),
         "nor" => !(a | b),
         "xnor" => !(a ^ b),
         _ => return None,
     })
-}
-
-fn add_with_overflow<'b>(a: Expr<'b>, b: Expr<'b>) -> Outcome<'b> {
-    let sum = a + b;
-    (sum, Some((a ^ sum).and_not(a ^ b).is_below(0)))
 }
 
 fn absolute(value: Expr) -> Expr {

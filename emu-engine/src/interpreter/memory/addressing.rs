@@ -1,121 +1,119 @@
-//! Splits an access into groups of lanes, each within one chunk and one region of memory.
+//! From the operands of an access to the memory that its lanes reach.
 
-use emu_isa::ir::{Access, LANES, PRIVATE_APERTURE, SHARED_APERTURE, Space};
+use emu_core::Access;
+use emu_isa::ir::{self, LANES, PRIVATE_APERTURE, SHARED_APERTURE, Space};
 
-use super::Element;
-use super::region::Region;
+use super::cell::Cell;
+use super::element::Element;
+use super::span::{Span, lanes_where};
 use crate::abi::{INDEXED_BY_LANE, SWIZZLED};
-use crate::interpreter::frame::{CHUNK_LANES, CHUNKS, Place, Words, chunk_mask};
+use crate::interpreter::Frame;
+use crate::interpreter::frame::{CHUNK_LANES, CHUNKS, Place};
 use crate::interpreter::placement::Site;
-use crate::interpreter::simd::{LaneMask, Simd};
-use crate::interpreter::{Frame, Outcome, Step};
+use crate::interpreter::simd::Simd;
 use crate::trouble::{Cause, Trouble};
 
-pub(super) struct Group {
-    pub chunk: usize,
-    /// Never empty.
-    pub mask: LaneMask,
-    pub target: Target,
-    pub offsets: Words,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Target {
-    Linear(Region),
-    Private,
-}
-
-impl Group {
-    pub fn lane_in_wave(&self, lane: usize) -> usize {
-        self.chunk * CHUNK_LANES + lane
-    }
-
-    /// The offset of lane 0, if each lane's is `stride` beyond that of the lane before.
-    #[inline(always)]
-    pub fn origin(&self, simd: impl Simd, stride: usize) -> Option<u32> {
-        let (first, stride) = (self.mask.trailing_zeros(), stride as u32);
-        let origin = self.offsets[first as usize % CHUNK_LANES].checked_sub(first * stride)?;
-        let expected = Words::from_words(|lane| origin.wrapping_add(lane as u32 * stride));
-        let stays_in_range = origin.checked_add(CHUNK_LANES as u32 * stride).is_some();
-        (stays_in_range && equal_lanes(simd, self.offsets, expected) & self.mask == self.mask).then_some(origin)
-    }
-}
-
-#[inline(always)]
-fn equal_lanes(simd: impl Simd, a: Words, b: Words) -> LaneMask {
-    simd.top_bits(Words::from_words(|lane| if a[lane] == b[lane] { u32::MAX } else { 0 }))
-}
-
-#[derive(Clone, Copy)]
 pub(super) struct Addressing {
     space: Space,
     displacement: i32,
     /// The two words of an address. An offset has only the first.
-    address: [Place; 2],
+    low: Place,
+    high: Place,
     buffer: [Place; 4],
     buffer_offset: Place,
 }
 
+/// What all active lanes of an access have in common.
+pub(super) enum Reach<E> {
+    /// Those whose offsets are in range lie in this span.
+    Span(Span<E>),
+    /// The same whole words of private memory, from this row, as a local variable is.
+    Rows(usize),
+    Irregular,
+}
+
+/// What the low word of an address is an offset in.
+enum Region {
+    Global { base: u64 },
+    Shared,
+    Private { base: u32 },
+    OtherBuffer,
+}
+
 impl Addressing {
-    pub fn new(site: &Site, Access { space, displacement, .. }: Access) -> Self {
-        let address = site.argument(if space == Space::Buffer { 2 } else { 0 });
-        Self { space, displacement, address, buffer: site.argument(0), buffer_offset: site.argument::<1>(3)[0] }
+    pub fn new(site: &Site, ir::Access { space, displacement, .. }: ir::Access) -> Self {
+        let ([low, high], [buffer_offset]) =
+            (site.argument(if space == Space::Buffer { 2 } else { 0 }), site.argument(3));
+        Self { space, displacement, low, high, buffer: site.argument(0), buffer_offset }
     }
 
-    /// Makes the step that calls `visit`, which must be `#[inline(always)]`, with each group of active lanes.
-    pub fn step(self, simd: impl Simd, visit: impl Fn(&mut Frame, &Group) -> Outcome + Send + Sync + 'static) -> Step {
-        simd.step(
-            #[inline(always)]
-            move |frame| {
-                let exec = frame.exec();
-                let base = if self.space == Space::Buffer && exec != 0 { self.scratch_base(frame)? } else { 0 };
-                for chunk in 0..CHUNKS {
-                    let mut rest = chunk_mask(exec, chunk);
-                    while rest != 0 {
-                        // A load may overwrite its own address, but only in the lanes that are done.
-                        let group = self.first_group(simd, frame, chunk, rest, base);
-                        rest &= !group.mask;
-                        visit(frame, &group)?;
-                    }
-                }
-                Ok(())
-            },
-        )
-    }
-
-    /// The lanes of `mask` that reach the same region as its first.
     #[inline(always)]
-    fn first_group(&self, simd: impl Simd, frame: &Frame, chunk: usize, mut mask: LaneMask, base: u32) -> Group {
-        let mut displacement = base.wrapping_add_signed(self.displacement);
-        let target = match self.space {
-            Space::Shared => Target::Linear(Region::Shared),
-            Space::Private | Space::Buffer => Target::Private,
-            Space::Global | Space::Flat => {
-                let highs = frame.words(self.address[1], chunk);
-                let high = highs[mask.trailing_zeros() as usize % CHUNK_LANES];
-                mask &= equal_lanes(simd, highs, [high; CHUNK_LANES]);
-                match (self.space, high) {
-                    (Space::Flat, SHARED_APERTURE) => Target::Linear(Region::Shared),
-                    (Space::Flat, PRIVATE_APERTURE) => Target::Private,
-                    _ => {
-                        displacement = 0;
-                        let base = (u64::from(high) << 32).wrapping_add_signed(self.displacement.into());
-                        Target::Linear(Region::Global { base })
-                    }
-                }
+    pub fn reach<E: Element>(&self, simd: impl Simd, frame: &mut Frame, exec: u64, access: Access) -> Reach<E> {
+        let first = exec.trailing_zeros() as usize;
+        let is_wide = matches!(self.space, Space::Global | Space::Flat);
+        if exec == 0 || is_wide && !is_same_in_all(simd, frame, self.high, exec) {
+            return Reach::Irregular;
+        }
+        let span = match self.region(frame, first) {
+            Region::Shared => Span::of_shared(frame, self.low, self.displacement),
+            Region::Global { base } => Span::of_global(frame, self.low, base, first, access),
+            Region::Private { base } => {
+                let offset = base.wrapping_add(frame.lane(self.low, first)) as usize;
+                let is_rows =
+                    size_of::<E>() >= 4 && offset.is_multiple_of(4) && offset / 4 + E::WORDS <= frame.private.len();
+                let is_common = is_rows && is_same_in_all(simd, frame, self.low, exec);
+                return if is_common { Reach::Rows(offset / 4) } else { Reach::Irregular };
+            }
+            Region::OtherBuffer => None,
+        };
+        span.map_or(Reach::Irregular, Reach::Span)
+    }
+
+    /// One lane's element, checked.
+    #[inline(always)]
+    pub fn cell<E: Element>(&self, frame: &Frame, lane: usize, access: Access) -> Result<Cell<E>, Box<Trouble>> {
+        let low = frame.lane(self.low, lane);
+        let cell = match self.region(frame, lane) {
+            Region::Shared => Ok(Cell::shared(low.wrapping_add_signed(self.displacement))),
+            Region::Global { base } => Cell::global(frame, base.wrapping_add(low.into()), access),
+            Region::Private { base } => Cell::private(frame, base.wrapping_add(low), lane),
+            Region::OtherBuffer => {
+                Err(Cause::Unsupported("a buffer instruction on anything but the stack is not implemented".into()))
             }
         };
-        let lows = frame.words(self.address[0], chunk);
-        Group { chunk, mask, target, offsets: Words::from_words(|lane| lows[lane].wrapping_add(displacement)) }
+        cell.map_err(|cause| cause.in_lane(lane))
     }
 
-    /// Where in each thread's private memory the buffer starts. Its uniform offsets count the bytes of a whole wave.
     #[inline(always)]
-    fn scratch_base(&self, frame: &Frame) -> Result<u32, Box<Trouble>> {
-        if frame.word(self.buffer[1]) & SWIZZLED == 0 || frame.word(self.buffer[3]) & INDEXED_BY_LANE == 0 {
-            let what = "a buffer instruction on anything but the stack is not implemented";
-            return Err(Cause::Unsupported(what.into()).in_lane(None));
+    fn region(&self, frame: &Frame, lane: usize) -> Region {
+        let private = |base: u32| Region::Private { base: base.wrapping_add_signed(self.displacement) };
+        match self.space {
+            Space::Shared => Region::Shared,
+            Space::Private => private(0),
+            Space::Global | Space::Flat => match (self.space, frame.lane(self.high, lane)) {
+                (Space::Flat, SHARED_APERTURE) => Region::Shared,
+                (Space::Flat, PRIVATE_APERTURE) => private(0),
+                (_, high) => {
+                    Region::Global { base: (u64::from(high) << 32).wrapping_add_signed(self.displacement.into()) }
+                }
+            },
+            Space::Buffer if frame.word(self.buffer[1]) & SWIZZLED == 0 => Region::OtherBuffer,
+            Space::Buffer if frame.word(self.buffer[3]) & INDEXED_BY_LANE == 0 => Region::OtherBuffer,
+            // The uniform offsets of the stack's buffer count the bytes of a whole wave.
+            Space::Buffer => {
+                private(frame.word(self.buffer[0]).wrapping_add(frame.word(self.buffer_offset)) / LANES as u32)
+            }
         }
-        Ok(frame.word(self.buffer[0]).wrapping_add(frame.word(self.buffer_offset)) / LANES as u32)
     }
+}
+
+#[inline(always)]
+fn is_same_in_all(simd: impl Simd, frame: &Frame, place: Place, exec: u64) -> bool {
+    let first = frame.lane(place, exec.trailing_zeros() as usize);
+    let mut different = 0;
+    for chunk in 0..CHUNKS {
+        let words = frame.words(place, chunk);
+        different |= u64::from(lanes_where(simd, |lane| words[lane] != first)) << (chunk * CHUNK_LANES);
+    }
+    different & exec == 0
 }

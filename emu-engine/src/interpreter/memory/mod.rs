@@ -1,159 +1,53 @@
-//! Loads, stores and atomics. Every access is checked before it happens, for 16 lanes at once where they are adjacent.
+//! Loads, stores and atomics. Every access is checked before it happens.
+//!
+//! Usually all lanes reach one [`Span`] of memory, or the same variable on their stacks, and move 16 at a time. Whatever
+//! is left, faults included, goes lane by lane through a [`Cell`].
 
 mod addressing;
-mod private;
-mod region;
+mod cell;
+mod element;
+mod span;
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-
-use bytemuck::Pod;
 use emu_core::Access::{Read, Write};
 use emu_isa::ir::Access;
 
-use self::addressing::{Addressing, Group, Target};
-use self::region::{Pattern, Region};
+use self::addressing::{Addressing, Reach};
+use self::element::{Data, Element};
 use super::atomic::Combiner;
-use super::frame::{CHUNK_LANES, Place, Words, lanes_of};
+use super::frame::{CHUNK_LANES, CHUNKS, chunk_mask, lanes_of};
 use super::placement::Site;
-use super::simd::{LaneMask, Simd};
+use super::simd::Simd;
 use super::{Frame, Outcome, Step};
 use crate::trouble::Cause;
 
-/// The words of the largest element.
-type Data = [Place; 4];
-
-/// What one lane moves. It is zero-extended to whole words.
-trait Element: Pod {
-    const WORDS: usize = size_of::<Self>().div_ceil(4);
-    fn word(self, index: usize) -> u32;
-    fn from_words(word: impl Fn(usize) -> u32) -> Self;
-}
-
-macro_rules! narrow_elements {
-    ($($ty:ty),*) => {
-        $(impl Element for $ty {
-            #[inline(always)]
-            fn word(self, _: usize) -> u32 {
-                self.into()
-            }
-
-            #[inline(always)]
-            fn from_words(word: impl Fn(usize) -> u32) -> Self {
-                word(0) as Self
-            }
-        })*
+/// Makes the step that calls a method of `$transfer` for the access's type of element.
+macro_rules! step_by_size {
+    ($simd:ident, $bytes:expr, $transfer:ident.$method:ident) => {
+        step_by_size!($simd, $bytes, $transfer.$method; 1 u8, 2 u16, 4 [u32; 1], 8 [u32; 2], 12 [u32; 3], 16 [u32; 4])
     };
-}
-narrow_elements!(u8, u16);
-
-impl<const N: usize> Element for [u32; N] {
-    #[inline(always)]
-    fn word(self, index: usize) -> u32 {
-        self[index]
-    }
-
-    #[inline(always)]
-    fn from_words(word: impl Fn(usize) -> u32) -> Self {
-        let mut words = [0; N];
-        (0..N).for_each(|index| words[index] = word(index));
-        words
-    }
-}
-
-/// Makes the step that calls `$function`, for the access's type of element, on each group of lanes.
-macro_rules! for_each_group {
-    ($function:ident, $simd:ident, $site:ident, $access:ident, $data:expr) => {
-        for_each_group!($function, $simd, $site, $access, $data; 1 u8, 2 u16, 4 [u32; 1], 8 [u32; 2], 12 [u32; 3], 16 [u32; 4])
-    };
-    ($function:ident, $simd:ident, $site:ident, $access:ident, $data:expr; $($bytes:literal $element:ty),*) => {{
-        let (addressing, data) = (Addressing::new($site, $access), $data);
-        match $access.bytes {
-            $($bytes => addressing.step($simd, #[inline(always)] move |frame, group| {
-                $function::<$element>($simd, frame, group, data)
-            }),)*
-            bytes => unreachable!("no instruction moves {bytes} bytes for each lane"),
+    ($simd:ident, $bytes:expr, $transfer:ident.$method:ident; $($size:literal $element:ty),*) => {
+        match $bytes {
+            $($size => $simd.step(#[inline(always)] move |frame| $transfer.$method::<$element>($simd, frame)),)*
+            bytes => unreachable!("no such instruction moves {bytes} bytes for each lane"),
         }
-    }};
+    };
 }
 
 pub(super) fn load<S: Simd>(simd: S, site: &Site, access: Access) -> Step {
-    for_each_group!(load_group, simd, site, access, site.results())
+    let transfer = Transfer { addressing: Addressing::new(site, access), data: site.results() };
+    step_by_size!(simd, access.bytes, transfer.load)
 }
 
 pub(super) fn store<S: Simd>(simd: S, site: &Site, access: Access) -> Step {
-    for_each_group!(store_group, simd, site, access, site.argument(access.space.argument_count()))
+    let data = site.argument(access.space.argument_count());
+    let transfer = Transfer { addressing: Addressing::new(site, access), data };
+    step_by_size!(simd, access.bytes, transfer.store)
 }
 
-#[inline(always)]
-fn load_group<E: Element>(simd: impl Simd, frame: &mut Frame, group: &Group, result: Data) -> Outcome {
-    let Target::Linear(region) = group.target else { return private::load::<E>(simd, frame, group, result) };
-    match region.pattern::<E>(simd, frame, group, Read) {
-        Pattern::Consecutive(start) => {
-            // SAFETY: the region allows all 16 elements.
-            let elements = unsafe { start.cast::<[E; CHUNK_LANES]>().read_unaligned() };
-            for (index, &place) in result[..E::WORDS].iter().enumerate() {
-                frame.set_lanes(
-                    simd,
-                    place,
-                    group.chunk,
-                    group.mask,
-                    Words::from_words(|lane| elements[lane].word(index)),
-                );
-            }
-        }
-        Pattern::Identical(pointer) => {
-            // SAFETY: the region allows this element.
-            let element = unsafe { pointer.read_unaligned() };
-            for (index, &place) in result[..E::WORDS].iter().enumerate() {
-                frame.set_lanes(simd, place, group.chunk, group.mask, [element.word(index); CHUNK_LANES]);
-            }
-        }
-        Pattern::Scattered => {
-            for lane in lanes_of(group.mask) {
-                let pointer = region.element::<E>(frame, group, lane, Read)?;
-                // SAFETY: the region allows this element.
-                let element = pointer.map_or(E::zeroed(), |pointer| unsafe { pointer.read_unaligned() });
-                scatter_to_lane(frame, result, group.chunk, lane, element);
-            }
-        }
-    }
-    Ok(())
-}
-
-#[inline(always)]
-fn store_group<E: Element>(simd: impl Simd, frame: &mut Frame, group: &Group, data: Data) -> Outcome {
-    let Target::Linear(region) = group.target else { return private::store::<E>(simd, frame, group, data) };
-    let words = [0, 1, 2, 3].map(
-        #[inline(always)]
-        |index| frame.words(data[index], group.chunk),
-    );
-    let element = |lane: usize| E::from_words(|index| words[index][lane % CHUNK_LANES]);
-    match region.pattern::<E>(simd, frame, group, Write) {
-        Pattern::Consecutive(start) if group.mask == LaneMask::MAX => {
-            // SAFETY: the region allows all 16 elements.
-            (0..CHUNK_LANES).for_each(|lane| unsafe { start.add(lane).write_unaligned(element(lane)) });
-        }
-        Pattern::Consecutive(start) => {
-            // SAFETY: as above. Other threads may be writing the elements of inactive lanes, so those are left alone.
-            lanes_of(group.mask).for_each(|lane| unsafe { start.add(lane).write_unaligned(element(lane)) });
-        }
-        Pattern::Identical(_) | Pattern::Scattered => {
-            for lane in lanes_of(group.mask) {
-                if let Some(pointer) = region.element::<E>(frame, group, lane, Write)? {
-                    // SAFETY: the region allows this element.
-                    unsafe { pointer.write_unaligned(element(lane)) };
-                }
-            }
-        }
-    }
-    Ok(())
-}
-
-#[inline(always)]
-fn scatter_to_lane<E: Element>(frame: &mut Frame, result: Data, chunk: usize, lane: usize, element: E) {
-    for (index, &place) in result[..E::WORDS].iter().enumerate() {
-        frame.words_mut(place, chunk)[lane % CHUNK_LANES] = element.word(index);
-    }
+pub(super) fn atomic<S: Simd>(simd: S, site: &Site, access: Access, combine: Combiner) -> Step {
+    let operands = [0, 1].map(|index| site.argument(access.space.argument_count() + index));
+    let update = Update { addressing: Addressing::new(site, access), operands, result: site.results(), combine };
+    step_by_size!(simd, access.bytes, update.apply; 4 [u32; 1], 8 [u32; 2])
 }
 
 pub(super) fn uniform_load<S: Simd>(simd: S, site: &Site, access: Access) -> Step {
@@ -176,65 +70,100 @@ pub(super) fn uniform_load<S: Simd>(simd: S, site: &Site, access: Access) -> Ste
     )
 }
 
-pub(super) fn atomic<S: Simd>(simd: S, site: &Site, access: Access, combine: Combiner) -> Step {
-    let first = access.space.argument_count();
-    let update = Update { operands: [site.argument(first), site.argument(first + 1)], result: site.results(), combine };
-    for_each_group!(update_group, simd, site, access, update; 4 [u32; 1], 8 [u32; 2])
+/// A load into `data`, or a store from it. A load may overwrite its own address, lane by lane.
+struct Transfer {
+    addressing: Addressing,
+    data: Data,
 }
 
-#[derive(Clone, Copy)]
+impl Transfer {
+    #[inline(always)]
+    fn load<E: Element>(&self, simd: impl Simd, frame: &mut Frame) -> Outcome {
+        let exec = frame.exec();
+        let mut rest = exec;
+        match self.addressing.reach::<E>(simd, frame, exec, Read) {
+            Reach::Span(span) => {
+                for chunk in (0..CHUNKS).filter(|&chunk| chunk_mask(exec, chunk) != 0) {
+                    if span.load(simd, frame, chunk, chunk_mask(exec, chunk), &self.data) {
+                        rest &= !(0xffff << (chunk * CHUNK_LANES));
+                    }
+                }
+            }
+            Reach::Rows(first) => {
+                for (row, &place) in (first..).zip(&self.data[..E::WORDS]) {
+                    for chunk in 0..CHUNKS {
+                        frame.set_lanes(simd, place, chunk, chunk_mask(exec, chunk), frame.private[row][chunk].0);
+                    }
+                }
+                rest = 0;
+            }
+            Reach::Irregular => {}
+        }
+        if rest == 0 { Ok(()) } else { self.load_lanes::<E>(frame, rest) }
+    }
+
+    #[inline(always)]
+    fn store<E: Element>(&self, simd: impl Simd, frame: &mut Frame) -> Outcome {
+        let exec = frame.exec();
+        let mut rest = exec;
+        match self.addressing.reach::<E>(simd, frame, exec, Write) {
+            Reach::Span(span) => {
+                for chunk in (0..CHUNKS).filter(|&chunk| chunk_mask(exec, chunk) != 0) {
+                    if span.store(simd, frame, chunk, chunk_mask(exec, chunk), &self.data) {
+                        rest &= !(0xffff << (chunk * CHUNK_LANES));
+                    }
+                }
+            }
+            Reach::Rows(first) => {
+                for (row, &place) in (first..).zip(&self.data[..E::WORDS]) {
+                    for chunk in 0..CHUNKS {
+                        let new = frame.words(place, chunk);
+                        let words = &mut frame.private[row][chunk].0;
+                        *words = simd.blend(chunk_mask(exec, chunk), new, *words);
+                    }
+                }
+                rest = 0;
+            }
+            Reach::Irregular => {}
+        }
+        if rest == 0 { Ok(()) } else { self.store_lanes::<E>(frame, rest) }
+    }
+
+    #[inline(never)]
+    fn load_lanes<E: Element>(&self, frame: &mut Frame, lanes: u64) -> Outcome {
+        for lane in lanes_of(lanes) {
+            self.addressing.cell::<E>(frame, lane, Read)?.read(frame).put_in_lane(frame, &self.data, lane);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn store_lanes<E: Element>(&self, frame: &mut Frame, lanes: u64) -> Outcome {
+        for lane in lanes_of(lanes) {
+            self.addressing.cell::<E>(frame, lane, Write)?.write(frame, E::of_lane(frame, &self.data, lane));
+        }
+        Ok(())
+    }
+}
+
 struct Update {
+    addressing: Addressing,
     operands: [Data; 2],
     result: Data,
     combine: Combiner,
 }
 
-#[inline(always)]
-fn update_group<E: Element>(_: impl Simd, frame: &mut Frame, group: &Group, update: Update) -> Outcome {
-    let widen = |element: E| (0..E::WORDS).map(|index| u64::from(element.word(index)) << (32 * index)).sum::<u64>();
-    let narrow = |wide: u64| E::from_words(|index| (wide >> (32 * index)) as u32);
-    let words = update.operands.map(|data| [frame.words(data[0], group.chunk), frame.words(data[1], group.chunk)]);
-    for lane in lanes_of(group.mask) {
-        let [operand, second] =
-            [0, 1].map(|which| widen(E::from_words(|index| words[which][index][lane % CHUNK_LANES])));
-        let combine = |old| (update.combine)(old, operand, second);
-        let old = match group.target {
-            Target::Private => {
-                let old = private::read::<E>(frame, group, lane)?;
-                private::write(frame, group, lane, narrow(combine(widen(old))))?;
-                old
-            }
-            Target::Linear(region) => match region.element::<E>(frame, group, lane, Write)? {
-                None => E::zeroed(),
-                // One thread runs all of a block's waves, so shared memory needs no atomic instructions.
-                // SAFETY: the region allows this element.
-                Some(pointer) if region == Region::Shared => unsafe {
-                    let old = pointer.read_unaligned();
-                    pointer.write_unaligned(narrow(combine(widen(old))));
-                    old
-                },
-                Some(pointer) if !pointer.addr().is_multiple_of(size_of::<E>()) => {
-                    return Err(Cause::MisalignedAtomic { address: pointer as u64 }.in_lane(group.lane_in_wave(lane)));
-                }
-                // SAFETY: the region allows this element, and it is aligned.
-                Some(pointer) => narrow(unsafe { update_atomically(pointer, combine) }),
-            },
-        };
-        scatter_to_lane(frame, update.result, group.chunk, lane, old);
-    }
-    Ok(())
-}
-
-/// # Safety
-/// `pointer` must be valid for writes, and aligned to the size of `E`.
-#[inline(always)]
-unsafe fn update_atomically<E: Element>(pointer: *mut E, combine: impl Fn(u64) -> u64) -> u64 {
-    let (set, fetch) = (Ordering::SeqCst, Ordering::Relaxed);
-    // SAFETY: the caller vouches for the pointer.
-    unsafe {
-        match E::WORDS {
-            1 => AtomicU32::from_ptr(pointer.cast()).update(set, fetch, |old| combine(old.into()) as u32).into(),
-            _ => AtomicU64::from_ptr(pointer.cast()).update(set, fetch, combine),
+impl Update {
+    #[inline(always)]
+    fn apply<E: Element>(&self, _: impl Simd, frame: &mut Frame) -> Outcome {
+        for lane in lanes_of(frame.exec()) {
+            let operand = |index: usize| E::of_lane(frame, &self.operands[index], lane).to_bits();
+            let (first, second) = (operand(0), operand(1));
+            let cell = self.addressing.cell::<E>(frame, lane, Write)?;
+            let old =
+                cell.update(frame, |old| (self.combine)(old, first, second)).map_err(|cause| cause.in_lane(lane))?;
+            old.put_in_lane(frame, &self.result, lane);
         }
+        Ok(())
     }
 }
