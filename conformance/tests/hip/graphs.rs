@@ -227,7 +227,7 @@ fn an_executable_graph_is_independent_of_its_graph() {
     assert_eq!(number.peek(), [1]);
 }
 
-#[hip_test(emulator_lacks = "changing a node's parameters")]
+#[hip_test]
 fn a_graph_and_its_executable_take_new_kernel_parameters_separately() {
     let (graph, node, number) = one_digit();
     let executable = graph.instantiate();
@@ -243,7 +243,7 @@ fn instantiation_refuses_unknown_flags() {
     assert_eq!(hipGraphInstantiateWithFlags(somewhere(), Graph::create().0, 1 << 20), hipErrorInvalidValue);
 }
 
-#[hip_test(emulator_lacks = "child graph nodes")]
+#[hip_test]
 fn a_child_graph_is_copied_and_runs_in_place_of_its_node() {
     let (child, _, number) = one_digit();
     let parent = Graph::create();
@@ -255,7 +255,7 @@ fn a_child_graph_is_copied_and_runs_in_place_of_its_node() {
     assert_eq!(number.peek(), [912]);
 }
 
-#[hip_test(emulator_lacks = "event nodes")]
+#[hip_test]
 fn a_wait_node_waits_for_its_event() {
     let (graph, number, held) = (Graph::create(), Buffer::pinned(&[0]), stream());
     let gate = Gate::on(held);
@@ -264,7 +264,7 @@ fn a_wait_node_waits_for_its_event() {
     assert!(gate.holds_up(|| graph.run()));
 }
 
-#[hip_test(emulator_lacks = "event nodes")]
+#[hip_test]
 fn a_record_node_records_its_event() {
     let (graph, gate, event) = (Graph::create(), Gate::closed(), event());
     hipGraphAddEventRecordNode(somewhere(), graph.0, &graph.add_kernel(&[], gate.kernel()), 1, event).unwrap();

@@ -54,7 +54,7 @@ fn a_managed_pointer_says_so() {
     assert_eq!((found.hostPointer, found.devicePointer), (address, address));
 }
 
-#[hip_test(emulator_lacks = "hipMemPrefetchAsync")]
+#[hip_test]
 fn prefetching_keeps_the_contents() {
     let number = Buffer::managed(&[4]);
     hipMemPrefetchAsync(number.address, number.bytes, 0, NULL_STREAM).unwrap();
@@ -64,7 +64,7 @@ fn prefetching_keeps_the_contents() {
     assert_eq!(number.peek(), [42]);
 }
 
-#[hip_test(emulator_lacks = "hipMemPrefetchAsync")]
+#[hip_test]
 fn a_prefetch_needs_a_valid_range_and_device() {
     let Buffer { address, bytes } = Buffer::managed(&[0]);
     assert_eq!(hipMemPrefetchAsync(address, 0, 0, NULL_STREAM), hipErrorInvalidValue);
@@ -72,7 +72,7 @@ fn a_prefetch_needs_a_valid_range_and_device() {
     assert_eq!(hipMemPrefetchAsync(address, bytes, devices().end, NULL_STREAM), hipErrorInvalidDevice);
 }
 
-#[hip_test(emulator_lacks = "hipMemAdvise")]
+#[hip_test]
 fn advice_needs_a_valid_range_and_device() {
     let Buffer { address, bytes } = Buffer::managed(&[0]);
     hipMemAdvise(address, bytes, hipMemAdviseSetPreferredLocation, 0).unwrap();

@@ -155,7 +155,7 @@ fn kernels_reach_pinned_memory() {
     assert_eq!(number.peek(), [42]);
 }
 
-#[hip_test(emulator_lacks = "hipHostRegister")]
+#[hip_test]
 fn kernels_reach_registered_memory() {
     assert_eq!(attribute(hipDeviceAttributeHostRegisterSupported, 0), 1);
     let number = Buffer::pageable(&[4]);
@@ -164,7 +164,7 @@ fn kernels_reach_registered_memory() {
     assert_eq!(number.peek(), [42]);
 }
 
-#[hip_test(emulator_lacks = "hipHostRegister")]
+#[hip_test]
 fn memory_counts_as_pinned_only_while_it_is_registered() {
     let buffer = Buffer::pageable(&[0; 100]);
     hipHostRegister(buffer.address, buffer.bytes, hipHostRegisterDefault).unwrap();
@@ -174,7 +174,7 @@ fn memory_counts_as_pinned_only_while_it_is_registered() {
     assert_eq!(hipHostUnregister(buffer.address), hipErrorHostMemoryNotRegistered);
 }
 
-#[hip_test(emulator_lacks = "hipHostRegister")]
+#[hip_test]
 fn registration_needs_a_range_and_known_flags() {
     let buffer = Buffer::pageable(&[0]);
     assert_eq!(hipHostRegister(null_mut(), 4, 0), hipErrorInvalidValue);

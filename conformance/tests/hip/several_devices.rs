@@ -139,10 +139,10 @@ fn devices_share_a_managed_variable() {
 }
 
 #[hip_test(not_on_rocm = "AMD's tests expect this, but its runtime stores no cache config")]
-fn each_device_has_its_own_cache_config() {
-    hipDeviceSetCacheConfig(hipFuncCachePreferL1).unwrap();
+fn the_cache_config_reads_back_on_a_thread_with_another_current_device() {
     use_second_device();
-    assert_eq!(get(hipDeviceGetCacheConfig), hipFuncCachePreferNone);
+    on_another_thread(|| hipDeviceSetCacheConfig(hipFuncCachePreferL1)).unwrap();
+    assert_eq!(get(hipDeviceGetCacheConfig), hipFuncCachePreferL1);
 }
 
 #[hip_test]
@@ -159,7 +159,7 @@ fn a_pool_can_be_current_only_on_its_own_device() {
     assert_eq!(hipDeviceSetMemPool(0, Pool::create(1).0), hipErrorInvalidDevice);
 }
 
-#[hip_test(emulator_lacks = "access to a pool from other devices")]
+#[hip_test]
 fn a_pool_is_closed_to_other_devices_until_opened() {
     use_second_device();
     let pool = Pool::create(0);
