@@ -75,7 +75,7 @@ impl Launch {
     }
 
     /// Blocks are dealt out to compute units in turn. Clocks follow real time.
-    pub fn answer(&self, query: Query, &Seat { block, wave, .. }: &Seat) -> u64 {
+    pub fn answer(&self, query: Query, Seat { block, wave, .. }: Seat) -> u64 {
         static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
         let model = self.function.device().model();
         let ticks = |khz: u32| (EPOCH.elapsed().as_nanos() * u128::from(khz) / 1_000_000) as u64;

@@ -7,7 +7,7 @@ use emu_isa::ir::Location;
 use emu_isa::{CodeObject, Descriptor, Processor, lower_block};
 use parking_lot::Mutex;
 
-use crate::interpreter::{Interpreter, Next, Routine};
+use crate::interpreter::{Interpreter, Routine};
 use crate::trouble::{Cause, Trouble};
 
 /// A module's machine code.
@@ -45,8 +45,12 @@ pub(crate) struct Program {
     entry: Link,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct RoutineId(usize);
+/// Ordered by address.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct RoutineId {
+    address: u64,
+    index: usize,
+}
 
 pub(crate) struct Linked {
     pub id: RoutineId,
@@ -67,7 +71,7 @@ impl Program {
 
     #[inline]
     pub fn get(&self, id: RoutineId) -> &Linked {
-        &self.routines[id.0]
+        &self.routines[id.index]
     }
 
     #[inline]
@@ -78,8 +82,8 @@ impl Program {
 
     /// The routine that a wave goes on to after `from`.
     #[inline]
-    pub fn follow(&self, code: &Code, from: &Linked, next: &Next) -> Result<&Linked, Box<Trouble>> {
-        self.find(code, &from.successors[usize::from(next.has_jumped)], next.location)
+    pub fn follow(&self, code: &Code, from: &Linked, jump: Option<Location>) -> Result<&Linked, Box<Trouble>> {
+        self.find(code, &from.successors[usize::from(jump.is_some())], jump.unwrap_or(from.routine.next))
     }
 
     #[inline]
@@ -96,7 +100,7 @@ impl Program {
         let index = *self.by_location.lock().entry(start).or_insert_with(|| {
             let routine = (code.interpreter.compile)(&lower_block(code.processor, &self.descriptor, bytes, start));
             self.routines.push_with(|index| Linked {
-                id: RoutineId(index),
+                id: RoutineId { address: start.address, index },
                 routine,
                 start,
                 successors: Default::default(),

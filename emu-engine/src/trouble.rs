@@ -3,14 +3,17 @@
 use emu_core::{Access, Device, Fault, FaultKind, Kernel, PAGE};
 use emu_isa::ir::LANES;
 
+use crate::interpreter::Frame;
 use crate::launch::{Launch, Seat};
 
+/// Each layer that it passes through adds what it knows.
 pub(crate) struct Trouble {
-    pub cause: Cause,
+    cause: Cause,
+    seat: Seat,
     /// None if it concerns the whole wave.
-    pub lane: Option<usize>,
+    lane: Option<usize>,
     /// Of the instruction.
-    pub address: u64,
+    address: u64,
 }
 
 pub(crate) enum Cause {
@@ -32,10 +35,9 @@ pub(crate) enum Cause {
 }
 
 impl Cause {
-    /// The routine that was running adds the instruction's address.
     #[cold]
     pub fn in_lane(self, lane: impl Into<Option<usize>>) -> Box<Trouble> {
-        Box::new(Trouble { cause: self, lane: lane.into(), address: 0 })
+        Box::new(Trouble { cause: self, seat: Seat::default(), lane: lane.into(), address: 0 })
     }
 }
 
@@ -46,7 +48,15 @@ impl Trouble {
         self
     }
 
-    pub fn into_fault(self, launch: &Launch, &Seat { block, wave, .. }: &Seat, active_lanes: u64) -> Fault {
+    /// The first active lane stands for the whole wave.
+    #[inline(always)]
+    pub fn in_wave(mut self: Box<Self>, frame: &Frame) -> Box<Self> {
+        self.seat = frame.seat();
+        self.lane.get_or_insert(frame.exec().trailing_zeros() as usize % LANES);
+        self
+    }
+
+    pub fn into_fault(self, launch: &Launch) -> Fault {
         let (kind, what, advice) = match self.cause {
             Cause::IllegalAccess { address, bytes, access } => {
                 let verb = if access == Access::Write { "write" } else { "read" };
@@ -77,9 +87,8 @@ impl Trouble {
                 (FaultKind::Unsupported, what, advice)
             }
         };
-        let lane = self.lane.unwrap_or(active_lanes.trailing_zeros() as usize % LANES);
-        let (block, thread) =
-            (launch.shape.grid.nth(block), launch.shape.block.nth((wave as usize * LANES + lane) as u64));
+        let thread = launch.shape.block.nth((self.seat.wave as usize * LANES + self.lane.unwrap_or(0)) as u64);
+        let block = launch.shape.grid.nth(self.seat.block);
         let code = launch.function.code();
         let place = code.offset_of(self.address).map_or(String::new(), |offset| format!(", code offset {offset:#x}"));
         let detail = format!("{what} (block {block}, thread {thread}{place}): {advice}");

@@ -3,15 +3,18 @@
 use std::cell::Cell;
 
 use emu_core::Fault;
+use emu_isa::ir::Exit;
 
 use crate::hostcall::Hostcalls;
-use crate::interpreter::{BlockMemory, Chunk, Frame, Pause, WaveMemory};
+use crate::interpreter::{BlockMemory, Chunk, Frame, Squad, WaveMemory};
 use crate::launch::{Launch, Seat};
 use crate::program::{Code, Program, RoutineId};
 use crate::trouble::{Cause, Trouble};
 
 /// The work after which a wave lets the next have a turn, in case it is waiting for that one.
 const TURN: u64 = 20_000;
+/// More waves would gain little, and their registers would not fit in the first-level cache.
+const SQUAD_SIZE: usize = 4;
 
 thread_local! {
     /// The memory of this thread's last block, still in its cache.
@@ -22,21 +25,19 @@ thread_local! {
 #[derive(Default)]
 pub(crate) struct Workgroup {
     memory: BlockMemory,
-    /// The first `live` are running. A wave starts at its first turn, so a kernel without barriers uses only one.
-    waves: Vec<Wave>,
+    /// The first `live` are running. Waves start a squad at a time, so a kernel without barriers uses only a few.
+    #[expect(clippy::vec_box, reason = "waves are reordered at every turn")]
+    waves: Vec<Box<Wave>>,
     live: usize,
-    at_barrier: usize,
     /// The seat of the next wave to start.
     next: Seat,
 }
 
 #[derive(Default)]
-struct Wave {
-    seat: Seat,
-    /// None until it has started.
-    routine: Option<RoutineId>,
+pub(crate) struct Wave {
+    pub memory: WaveMemory,
+    routine: RoutineId,
     is_at_barrier: bool,
-    memory: WaveMemory,
 }
 
 pub(crate) enum WorkgroupState {
@@ -73,51 +74,88 @@ impl Workgroup {
     pub fn run(&mut self, launch: &Launch) -> Result<WorkgroupState, Fault> {
         let mut runner = Runner { launch, code: launch.function.code(), program: launch.function.program(), work: 0 };
         while runner.work < Self::PATIENCE {
-            let mut turn = 0;
-            while turn < self.live || self.admit_wave(launch) {
-                let wave = &mut self.waves[turn];
-                turn += 1;
-                if wave.is_at_barrier {
-                    continue;
-                }
-                match runner.take_turn(wave, &mut self.memory)? {
-                    Pause::Barrier => (wave.is_at_barrier, self.at_barrier) = (true, self.at_barrier + 1),
-                    Pause::End => {
-                        (turn, self.live) = (turn - 1, self.live - 1);
-                        if turn != self.live {
-                            self.waves.swap(turn, self.live);
-                        }
-                    }
-                    Pause::None | Pause::Sleep => {}
-                }
-            }
-            if self.live == 0 {
+            self.run_round(&mut runner).map_err(|trouble| trouble.into_fault(launch))?;
+            let waves = &mut self.waves[..self.live];
+            if waves.is_empty() {
                 return Ok(WorkgroupState::Finished { work: runner.work });
             }
-            if self.at_barrier == self.live {
-                self.at_barrier = 0;
-                self.waves[..self.live].iter_mut().for_each(|wave| wave.is_at_barrier = false);
+            if waves.iter().all(|wave| wave.is_at_barrier) {
+                waves.iter_mut().for_each(|wave| wave.is_at_barrier = false);
             }
         }
         Ok(WorkgroupState::Parked)
     }
 
-    /// Returns whether the block had another wave.
+    /// Gives each wave a turn. Those that have had theirs gather at the front.
     #[inline]
-    fn admit_wave(&mut self, launch: &Launch) -> bool {
-        if self.next.wave as usize == launch.waves.len() {
-            return false;
+    fn run_round(&mut self, runner: &mut Runner) -> Outcome<()> {
+        let mut served = gather(&mut self.waves[..self.live], usize::MAX, |wave| wave.is_at_barrier);
+        let mut end_of_turn = runner.work + TURN;
+        while served < self.live || self.start_squad(runner)? {
+            let waiting = &mut self.waves[served..self.live];
+            // The hindmost go first, so that waves which have parted meet again.
+            let hindmost = waiting.iter().map(|wave| wave.routine).min().unwrap_or_default();
+            let size = gather(waiting, SQUAD_SIZE, |wave| wave.routine == hindmost);
+            let squad = Squad::new(runner.launch, &mut self.memory, &mut waiting[..size]);
+            match runner.run_together(squad, hindmost, end_of_turn)? {
+                Stop::Parted => continue,
+                Stop::TurnOver => served += size,
+                Stop::Ended => {
+                    for index in (served..served + size).rev() {
+                        self.live -= 1;
+                        self.waves.swap(index, self.live);
+                    }
+                }
+            }
+            end_of_turn = runner.work + TURN;
         }
-        if self.live == self.waves.len() {
-            self.waves.push(Wave::default());
-        }
-        let wave = &mut self.waves[self.live];
-        wave.memory.resize(launch.function.info().descriptor.vector_registers, launch.private_bytes);
-        (wave.seat, wave.routine) = (self.next, None);
-        self.live += 1;
-        self.next.wave += 1;
-        true
+        Ok(())
     }
+
+    /// Returns whether the block had more waves.
+    #[inline]
+    fn start_squad(&mut self, runner: &Runner) -> Outcome<bool> {
+        let launch = runner.launch;
+        let new = self.live..self.live + SQUAD_SIZE.min(launch.waves.len() - self.next.wave as usize);
+        if new.is_empty() {
+            return Ok(false);
+        }
+        if self.waves.len() < new.end {
+            self.waves.resize_with(new.end, Box::default);
+        }
+        let (entry, registers) =
+            (runner.program.entry(runner.code)?.id, launch.function.info().descriptor.vector_registers);
+        for wave in &mut self.waves[new.clone()] {
+            wave.memory.resize(registers, launch.private_bytes);
+            (wave.memory.seat, wave.routine) = (self.next, entry);
+            self.next.wave += 1;
+        }
+        self.live = new.end;
+        (runner.code.interpreter.start)(&mut Squad::new(launch, &mut self.memory, &mut self.waves[new]))?;
+        Ok(true)
+    }
+}
+
+/// Moves up to `most` of the waves that are wanted to the front, and returns how many.
+#[inline]
+fn gather(waves: &mut [Box<Wave>], most: usize, is_wanted: impl Fn(&Wave) -> bool) -> usize {
+    let mut count = 0;
+    for index in 0..waves.len() {
+        if count < most && is_wanted(&waves[index]) {
+            waves.swap(count, index);
+            count += 1;
+        }
+    }
+    count
+}
+
+type Outcome<T> = Result<T, Box<Trouble>>;
+
+/// Why a squad stopped.
+enum Stop {
+    Parted,
+    TurnOver,
+    Ended,
 }
 
 struct Runner<'a> {
@@ -129,52 +167,45 @@ struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     #[inline]
-    fn take_turn(&mut self, wave: &mut Wave, memory: &mut BlockMemory) -> Result<Pause, Fault> {
-        let mut frame = Frame::new(self.launch, &wave.seat, &mut wave.memory, memory);
-        let outcome = self.run_until_pause(&mut frame, &mut wave.routine);
-        outcome.map_err(|trouble| trouble.into_fault(self.launch, &wave.seat, frame.exec()))
-    }
-
-    #[inline]
-    fn run_until_pause<'f>(
-        &mut self,
-        frame: &mut Frame<'f>,
-        position: &mut Option<RoutineId>,
-    ) -> Result<Pause, Box<Trouble>>
+    fn run_together<'s>(&mut self, mut squad: Squad<'s>, start: RoutineId, end_of_turn: u64) -> Outcome<Stop>
     where
-        'a: 'f,
+        'a: 's,
     {
-        let mut linked = match *position {
-            Some(id) => self.program.get(id),
-            None => {
-                (self.code.interpreter.start)(frame)?;
-                self.program.entry(self.code)?
-            }
-        };
-        let end_of_turn = self.work + TURN;
+        let (program, code) = (self.program, self.code);
+        let mut linked = program.get(start);
         loop {
-            self.work += linked.routine.work;
-            let next = linked.routine.run(frame)?;
-            match next.pause {
-                Pause::End => return Ok(Pause::End),
-                Pause::Sleep => self.sleep()?,
-                Pause::None | Pause::Barrier => {}
+            let routine = &linked.routine;
+            self.work += routine.work * squad.len() as u64;
+            routine.run(&mut squad)?;
+            let is_turn_over = match routine.exit {
+                Exit::End => return Ok(Stop::Ended),
+                Exit::Barrier => true,
+                Exit::Sleep => self.sleep().map_err(|trouble| trouble.in_wave(&squad.frame(0)))?,
+                _ => self.work >= end_of_turn,
+            };
+            let follow = |frame: &Frame| {
+                program.follow(code, linked, routine.jump(frame)).map_err(|trouble| trouble.in_wave(frame))
+            };
+            let jump = routine.jump(&squad.frame(0));
+            if !is_turn_over && (1..squad.len()).all(|index| routine.jump(&squad.frame(index)) == jump) {
+                linked = follow(&squad.frame(0))?;
+                continue;
             }
-            linked = self.program.follow(self.code, linked, &next)?;
-            if next.pause != Pause::None || self.work >= end_of_turn {
-                *position = Some(linked.id);
-                return Ok(next.pause);
+            for index in 0..squad.len() {
+                let next = follow(&squad.frame(index))?.id;
+                let wave = squad.wave(index);
+                (wave.routine, wave.is_at_barrier) = (next, matches!(routine.exit, Exit::Barrier));
             }
+            return Ok(if is_turn_over { Stop::TurnOver } else { Stop::Parted });
         }
     }
 
+    /// Returns whether the wave should give up its turn: unless it waits for the host, it waits for another wave.
     #[cold]
-    fn sleep(&mut self) -> Result<(), Box<Trouble>> {
+    fn sleep(&mut self) -> Outcome<bool> {
         let served = Hostcalls::serve_pending(self.launch.function.device());
-        // A wave that was not waiting for the host is waiting for another, perhaps of another block.
-        if !served.map_err(|error| Cause::Unsupported(error.to_string()).in_lane(None))? {
-            self.work += TURN;
-        }
-        Ok(())
+        let is_waiting = !served.map_err(|error| Cause::Unsupported(error.to_string()).in_lane(None))?;
+        self.work += if is_waiting { TURN } else { 0 };
+        Ok(is_waiting)
     }
 }

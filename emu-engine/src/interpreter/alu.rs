@@ -114,6 +114,7 @@ fn real<S: Simd, T: Real + Lane>(simd: S, site: &Site, operation: Alu) -> Option
         Sub => |a: T, b: T| a - b,
         Mul => |a: T, b: T| a * b,
         Fma => |a: T, b: T, c: T| a.mul_add(b, c),
+        NegatedFma => |a: T, b: T, c: T| (-a).mul_add(b, c),
         Min => |a: T, b: T| math::minimum(a, b),
         Max => |a: T, b: T| math::maximum(a, b),
         Equal => |a: T, b: T| a == b,

@@ -16,7 +16,7 @@ mod windows;
 use emu_core::{Error, Simd as InstructionSet};
 use emu_isa::ir::{Block, Exit, Location, Op};
 
-pub(crate) use self::frame::{BlockMemory, Chunk, Frame, Row, WaveMemory};
+pub(crate) use self::frame::{BlockMemory, Chunk, Frame, Row, Squad, WaveMemory};
 use self::frame::{Constants, Place};
 use self::placement::{Placement, Site};
 use self::simd::{Avx2, Avx512, Baseline, Simd};
@@ -26,7 +26,7 @@ use crate::trouble::{Cause, Trouble};
 const POLLING_WORK: u64 = 200;
 
 type Outcome = Result<(), Box<Trouble>>;
-type Step = Box<dyn Fn(&mut Frame) -> Outcome + Send + Sync>;
+type Step = Box<dyn Fn(&mut Squad) -> Outcome + Send + Sync>;
 
 /// The interpreter for one instruction set.
 pub(crate) struct Interpreter {
@@ -57,26 +57,11 @@ pub(crate) struct Routine {
     /// The instruction that each step belongs to.
     addresses: Vec<u64>,
     constants: Constants,
-    exit: Exit,
+    pub exit: Exit,
     exit_argument: [Place; 2],
-    next: Location,
+    pub next: Location,
     /// Roughly the number of steps.
     pub work: u64,
-}
-
-/// Where a wave goes after a routine.
-pub(crate) struct Next {
-    pub location: Location,
-    pub has_jumped: bool,
-    pub pause: Pause,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Pause {
-    None,
-    Barrier,
-    Sleep,
-    End,
 }
 
 fn compile<S: Simd>(block: &Block) -> Routine {
@@ -117,25 +102,30 @@ fn step<S: Simd>(simd: S, site: &Site) -> Step {
 
 impl Routine {
     #[inline]
-    pub fn run<'a>(&'a self, frame: &mut Frame<'a>) -> Result<Next, Box<Trouble>> {
-        frame.use_constants(&self.constants);
+    pub fn run<'a>(&'a self, squad: &mut Squad<'a>) -> Outcome {
+        squad.use_constants(&self.constants);
         for (index, step) in self.steps.iter().enumerate() {
-            step(frame).map_err(|trouble| trouble.at(self.addresses[index]))?;
+            step(squad).map_err(|trouble| trouble.at(self.addresses[index]))?;
         }
-        let next = |pause| Ok(Next { location: self.next, has_jumped: false, pause });
-        let jump = |location| Ok(Next { location, has_jumped: true, pause: Pause::None });
+        let (cause, address) = match self.exit {
+            Exit::Trap(code) => (Cause::Trap(code), self.next.address - 4),
+            Exit::Unsupported(ref what) => (Cause::Unsupported(what.clone()), self.next.address),
+            _ => return Ok(()),
+        };
+        Err(cause.in_lane(None).at(address).in_wave(&squad.frame(0)))
+    }
+
+    /// Where a wave that has just run this goes, if not straight on.
+    #[inline]
+    pub fn jump(&self, frame: &Frame) -> Option<Location> {
+        let value = frame.double_word(self.exit_argument);
         match self.exit {
-            Exit::Branch { if_zero, target, .. } if if_zero == (frame.double_word(self.exit_argument) == 0) => {
-                jump(Location { address: target, ..self.next })
+            Exit::Branch { if_zero, target, .. } => {
+                (if_zero == (value == 0)).then_some(Location { address: target, ..self.next })
             }
-            Exit::Continue | Exit::Branch { .. } => next(Pause::None),
-            Exit::Jump(_) => jump(Location { address: frame.double_word(self.exit_argument), ..self.next }),
-            Exit::SetMode(_) => jump(Location { mode: frame.word(self.exit_argument[0]), ..self.next }),
-            Exit::Barrier => next(Pause::Barrier),
-            Exit::Sleep => next(Pause::Sleep),
-            Exit::End => next(Pause::End),
-            Exit::Trap(code) => Err(Cause::Trap(code).in_lane(None).at(self.next.address - 4)),
-            Exit::Unsupported(ref what) => Err(Cause::Unsupported(what.clone()).in_lane(None).at(self.next.address)),
+            Exit::Jump(_) => Some(Location { address: value, ..self.next }),
+            Exit::SetMode(_) => Some(Location { mode: value as u32, ..self.next }),
+            _ => None,
         }
     }
 }

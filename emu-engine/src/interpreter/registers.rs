@@ -49,7 +49,7 @@ pub(super) fn step<S: Simd>(simd: S, site: &Site) -> Step {
             set_active_words(simd, frame, low, &pushed);
         }),
         Op::Query(query) => step!(simd, |frame| {
-            let answer = frame.launch.answer(query, frame.seat);
+            let answer = frame.launch.answer(query, frame.seat());
             // The low word goes last, since a one-word result has it in both places.
             frame.set_double_word([high, low], answer.rotate_left(32));
         }),
@@ -60,7 +60,7 @@ pub(super) fn step<S: Simd>(simd: S, site: &Site) -> Step {
 /// The step that gives a new wave its first registers.
 pub(super) fn start<S: Simd>(simd: S) -> Step {
     step!(simd, |frame| {
-        let (launch, seat) = (frame.launch, frame.seat);
+        let (launch, seat) = (frame.launch, frame.seat());
         let (thread_indices, exec) = &launch.waves[seat.wave as usize];
         let registers = &launch.scalar_registers;
         registers.words.iter().enumerate().for_each(|(index, &word)| frame.set_scalar_register(index, word));

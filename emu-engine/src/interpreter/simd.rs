@@ -1,4 +1,4 @@
-//! The host's instruction sets. The compiler vectorises our loops for each; only masks need its own instructions.
+//! The host's instruction sets. The compiler vectorises our loops for each; only masks and addresses need its own.
 
 use std::arch::x86_64::*;
 
@@ -27,7 +27,29 @@ pub(super) trait Simd: Copy + Send + Sync + 'static {
     }
 
     /// The lanes whose top bit is set.
-    fn top_bits(self, words: Words) -> LaneMask;
+    #[inline(always)]
+    fn top_bits(self, words: Words) -> LaneMask {
+        (0..CHUNK_LANES).fold(0, |mask, lane| mask | ((words[lane] >> 31) as LaneMask) << lane)
+    }
+
+    // Addresses are checked with the next three, because the compiler does not reliably vectorise around scalar code.
+
+    #[inline(always)]
+    fn add(self, mut a: Words, b: Words) -> Words {
+        a.iter_mut().zip(b).for_each(|(a, b)| *a = a.wrapping_add(b));
+        a
+    }
+
+    /// The lanes in which `a` is the greater, without sign.
+    #[inline(always)]
+    fn exceeds(self, a: Words, b: Words) -> LaneMask {
+        (0..CHUNK_LANES).fold(0, |mask, lane| mask | LaneMask::from(a[lane] > b[lane]) << lane)
+    }
+
+    #[inline(always)]
+    fn differs(self, a: Words, b: Words) -> LaneMask {
+        (0..CHUNK_LANES).fold(0, |mask, lane| mask | LaneMask::from(a[lane] != b[lane]) << lane)
+    }
 }
 
 /// Calls [`Simd::step`] with a closure that cannot fail.
@@ -55,7 +77,13 @@ macro_rules! requiring {
             // A closure has the features of the function that defines it.
             $(#[target_feature(enable = $feature)])*
             fn specialise(body: impl Fn(&mut Frame) -> Outcome + Send + Sync + 'static) -> Step {
-                Box::new(move |frame| body(frame))
+                Box::new(move |squad| {
+                    for index in 0..squad.len() {
+                        let mut frame = squad.frame(index);
+                        body(&mut frame).map_err(|trouble| trouble.in_wave(&frame))?;
+                    }
+                    Ok(())
+                })
             }
             // SAFETY: `self` exists, so `detect` has found these features.
             unsafe { specialise(body) }
@@ -79,6 +107,24 @@ impl Simd for Avx512 {
     fn top_bits(self, words: Words) -> LaneMask {
         // SAFETY: `self` proves that the CPU has AVX-512.
         unsafe { _mm512_movepi32_mask(cast(words)) }
+    }
+
+    #[inline(always)]
+    fn add(self, a: Words, b: Words) -> Words {
+        // SAFETY: `self` proves that the CPU has AVX-512.
+        cast(unsafe { _mm512_add_epi32(cast(a), cast(b)) })
+    }
+
+    #[inline(always)]
+    fn exceeds(self, a: Words, b: Words) -> LaneMask {
+        // SAFETY: `self` proves that the CPU has AVX-512.
+        unsafe { _mm512_cmpgt_epu32_mask(cast(a), cast(b)) }
+    }
+
+    #[inline(always)]
+    fn differs(self, a: Words, b: Words) -> LaneMask {
+        // SAFETY: `self` proves that the CPU has AVX-512.
+        unsafe { _mm512_cmpneq_epi32_mask(cast(a), cast(b)) }
     }
 }
 
@@ -106,6 +152,27 @@ impl Simd for Avx2 {
         // SAFETY: `self` proves that the CPU has AVX2.
         unsafe { (_mm256_movemask_ps(low) | _mm256_movemask_ps(high) << 8) as LaneMask }
     }
+
+    #[inline(always)]
+    fn add(self, a: Words, b: Words) -> Words {
+        let [a, b]: [[__m256i; 2]; 2] = cast([a, b]);
+        // SAFETY: `self` proves that the CPU has AVX2.
+        cast(unsafe { [_mm256_add_epi32(a[0], b[0]), _mm256_add_epi32(a[1], b[1])] })
+    }
+
+    #[inline(always)]
+    fn exceeds(self, a: Words, b: Words) -> LaneMask {
+        let [a, limit]: [[__m256i; 2]; 2] = cast([a, b]);
+        // SAFETY: `self` proves that the CPU has AVX2.
+        self.differs(cast(unsafe { [_mm256_max_epu32(a[0], limit[0]), _mm256_max_epu32(a[1], limit[1])] }), b)
+    }
+
+    #[inline(always)]
+    fn differs(self, a: Words, b: Words) -> LaneMask {
+        let [a, b]: [[__m256i; 2]; 2] = cast([a, b]);
+        // SAFETY: `self` proves that the CPU has AVX2.
+        !self.top_bits(cast(unsafe { [_mm256_cmpeq_epi32(a[0], b[0]), _mm256_cmpeq_epi32(a[1], b[1])] }))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -113,9 +180,4 @@ pub(super) struct Baseline(());
 
 impl Simd for Baseline {
     requiring!("sse2");
-
-    #[inline(always)]
-    fn top_bits(self, words: Words) -> LaneMask {
-        (0..CHUNK_LANES).fold(0, |mask, lane| mask | ((words[lane] >> 31) as LaneMask) << lane)
-    }
 }

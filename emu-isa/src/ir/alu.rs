@@ -84,6 +84,8 @@ pub enum Alu {
     AddWithOverflow,
 
     Fma,
+    /// (a, b, c): c − a × b.
+    NegatedFma,
     /// Rounds to odd, so that rounding its result to half precision rounds only once. For products that are exact.
     FmaToOdd,
     /// In single precision this and the next four read and give denormals as zero.

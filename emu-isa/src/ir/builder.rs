@@ -173,7 +173,23 @@ impl<'b> Expr<'b> {
         if is_identity && !self.ty.is_float() && others[0].as_constant() == Some(0) {
             return self;
         }
-        self.emit_alu(alu, others)
+        // A negated source costs nothing in these.
+        match (alu, self.negated(), others.first().and_then(Self::negated)) {
+            (Alu::Add, _, Some(b)) => self - b,
+            (Alu::Fma, Some(a), None) => a.emit_alu(Alu::NegatedFma, others),
+            (Alu::Fma, None, Some(b)) => self.emit_alu(Alu::NegatedFma, &[b, others[1]]),
+            _ => self.emit_alu(alu, others),
+        }
+    }
+
+    /// The float that this one was made from by flipping its sign.
+    fn negated(&self) -> Option<Self> {
+        let node = self.builder.nodes.borrow()[self.value.0].clone();
+        let &[value, mask] = &node.arguments[..] else { return None };
+        let is_flip = self.ty.is_float() && node.op == Op::Alu(Alu::Xor, self.ty.unsigned());
+        let (mask, top) = (Self { value: mask, ..*self }, self.ty.words() - 1);
+        let is_sign = |word| mask.word(word).as_constant() == Some(if word == top { 1 << 31 } else { 0 });
+        (is_flip && (0..=top).all(is_sign)).then_some(Self { value, ..*self })
     }
 
     /// Like [`apply`](Self::apply), and also gives the operation's [`Op::Flag`].

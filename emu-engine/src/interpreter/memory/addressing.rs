@@ -5,16 +5,15 @@ use emu_isa::ir::{self, LANES, PRIVATE_APERTURE, SHARED_APERTURE, Space};
 
 use super::cell::Cell;
 use super::element::Element;
-use super::span::{Span, lanes_where};
+use super::span::{Bounds, Span, is_any};
 use crate::abi::{INDEXED_BY_LANE, SWIZZLED};
 use crate::interpreter::Frame;
-use crate::interpreter::frame::{CHUNK_LANES, CHUNKS, Place};
+use crate::interpreter::frame::{CHUNK_LANES, Place};
 use crate::interpreter::placement::Site;
 use crate::interpreter::simd::Simd;
 use crate::trouble::{Cause, Trouble};
 
 pub(super) struct Addressing {
-    space: Space,
     displacement: i32,
     /// The two words of an address. An offset has only the first.
     low: Place,
@@ -25,7 +24,6 @@ pub(super) struct Addressing {
 
 /// What all active lanes of an access have in common.
 pub(super) enum Reach<E> {
-    /// Those whose offsets are in range lie in this span.
     Span(Span<E>),
     /// The same whole words of private memory, from this row, as a local variable is.
     Rows(usize),
@@ -44,36 +42,49 @@ impl Addressing {
     pub fn new(site: &Site, ir::Access { space, displacement, .. }: ir::Access) -> Self {
         let ([low, high], [buffer_offset]) =
             (site.argument(if space == Space::Buffer { 2 } else { 0 }), site.argument(3));
-        Self { space, displacement, low, high, buffer: site.argument(0), buffer_offset }
+        Self { displacement, low, high, buffer: site.argument(0), buffer_offset }
     }
 
+    /// `space` is the access's own. A caller that knows it spares the step the other cases.
     #[inline(always)]
-    pub fn reach<E: Element>(&self, simd: impl Simd, frame: &mut Frame, exec: u64, access: Access) -> Reach<E> {
+    pub fn reach<E: Element>(&self, simd: impl Simd, frame: &mut Frame, space: Space, access: Access) -> Reach<E> {
+        let exec = frame.exec();
         let first = exec.trailing_zeros() as usize;
-        let is_wide = matches!(self.space, Space::Global | Space::Flat);
+        let is_wide = matches!(space, Space::Global | Space::Flat);
         if exec == 0 || is_wide && !is_same_in_all(simd, frame, self.high, exec) {
             return Reach::Irregular;
         }
-        let span = match self.region(frame, first) {
-            Region::Shared => Span::of_shared(frame, self.low, self.displacement),
-            Region::Global { base } => Span::of_global(frame, self.low, base, first, access),
+        let bounds = match self.region(frame, space, first) {
+            Region::Shared => Bounds::of_shared(frame, self.displacement),
+            Region::Global { base } => Bounds::of_global(frame, base, frame.lane(self.low, first), access),
             Region::Private { base } => {
                 let offset = base.wrapping_add(frame.lane(self.low, first)) as usize;
                 let is_rows =
-                    size_of::<E>() >= 4 && offset.is_multiple_of(4) && offset / 4 + E::WORDS <= frame.private.len();
+                    size_of::<E>() >= 4 && offset.is_multiple_of(4) && offset / 4 + E::WORDS <= frame.private().len();
                 let is_common = is_rows && is_same_in_all(simd, frame, self.low, exec);
                 return if is_common { Reach::Rows(offset / 4) } else { Reach::Irregular };
             }
             Region::OtherBuffer => None,
         };
-        span.map_or(Reach::Irregular, Reach::Span)
+        let Some(bounds) = bounds else { return Reach::Irregular };
+        let Some(span) = bounds.span(simd, frame, self.low, exec) else { return Reach::Irregular };
+        if space == Space::Global {
+            span.prefetch();
+        }
+        Reach::Span(span)
     }
 
     /// One lane's element, checked.
     #[inline(always)]
-    pub fn cell<E: Element>(&self, frame: &Frame, lane: usize, access: Access) -> Result<Cell<E>, Box<Trouble>> {
+    pub fn cell<E: Element>(
+        &self,
+        frame: &mut Frame,
+        space: Space,
+        lane: usize,
+        access: Access,
+    ) -> Result<Cell<E>, Box<Trouble>> {
         let low = frame.lane(self.low, lane);
-        let cell = match self.region(frame, lane) {
+        let cell = match self.region(frame, space, lane) {
             Region::Shared => Ok(Cell::shared(low.wrapping_add_signed(self.displacement))),
             Region::Global { base } => Cell::global(frame, base.wrapping_add(low.into()), access),
             Region::Private { base } => Cell::private(frame, base.wrapping_add(low), lane),
@@ -85,12 +96,12 @@ impl Addressing {
     }
 
     #[inline(always)]
-    fn region(&self, frame: &Frame, lane: usize) -> Region {
+    fn region(&self, frame: &Frame, space: Space, lane: usize) -> Region {
         let private = |base: u32| Region::Private { base: base.wrapping_add_signed(self.displacement) };
-        match self.space {
+        match space {
             Space::Shared => Region::Shared,
             Space::Private => private(0),
-            Space::Global | Space::Flat => match (self.space, frame.lane(self.high, lane)) {
+            Space::Global | Space::Flat => match (space, frame.lane(self.high, lane)) {
                 (Space::Flat, SHARED_APERTURE) => Region::Shared,
                 (Space::Flat, PRIVATE_APERTURE) => private(0),
                 (_, high) => {
@@ -110,10 +121,9 @@ impl Addressing {
 #[inline(always)]
 fn is_same_in_all(simd: impl Simd, frame: &Frame, place: Place, exec: u64) -> bool {
     let first = frame.lane(place, exec.trailing_zeros() as usize);
-    let mut different = 0;
-    for chunk in 0..CHUNKS {
-        let words = frame.words(place, chunk);
-        different |= u64::from(lanes_where(simd, |lane| words[lane] != first)) << (chunk * CHUNK_LANES);
-    }
-    different & exec == 0
+    !is_any(
+        exec,
+        #[inline(always)]
+        |chunk| simd.differs(frame.words(place, chunk), [first; CHUNK_LANES]),
+    )
 }

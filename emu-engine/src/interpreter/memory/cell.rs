@@ -39,8 +39,8 @@ impl<E: Element> Cell<E> {
     }
 
     #[inline(always)]
-    pub fn private(frame: &Frame, offset: u32, lane: usize) -> Result<Self, Cause> {
-        match offset as usize + size_of::<E>() <= 4 * frame.private.len() {
+    pub fn private(frame: &mut Frame, offset: u32, lane: usize) -> Result<Self, Cause> {
+        match offset as usize + size_of::<E>() <= 4 * frame.private().len() {
             true => Ok(Self(Kind::Private { offset: offset as usize, lane })),
             false => Err(Cause::OutsideStack { offset }),
         }
@@ -53,7 +53,7 @@ impl<E: Element> Cell<E> {
             // SAFETY: the launch allows this element.
             Kind::Global(pointer) => unsafe { pointer.read_unaligned() },
             Kind::Shared(offset) => {
-                frame.shared.get(offset..offset + size_of::<E>()).map_or(element, pod_read_unaligned)
+                frame.shared().get(offset..offset + size_of::<E>()).map_or(element, pod_read_unaligned)
             }
             Kind::Private { offset, lane } => {
                 for_each_piece(frame, offset, lane, &mut element, |stored, own| own.copy_from_slice(stored));
@@ -68,7 +68,7 @@ impl<E: Element> Cell<E> {
             // SAFETY: the launch allows this element.
             Kind::Global(pointer) => unsafe { pointer.write_unaligned(element) },
             Kind::Shared(offset) => {
-                if let Some(bytes) = frame.shared.get_mut(offset..offset + size_of::<E>()) {
+                if let Some(bytes) = frame.shared().get_mut(offset..offset + size_of::<E>()) {
                     bytes.copy_from_slice(bytes_of(&element));
                 }
             }
@@ -114,7 +114,7 @@ fn for_each_piece<E: Element>(
     let mut in_pieces_of = |piece: usize| {
         for (index, own) in bytes_of_mut(element).chunks_exact_mut(piece).enumerate() {
             let at = offset + index * piece;
-            let word = &mut frame.private[at / 4][lane / CHUNK_LANES].0[lane % CHUNK_LANES];
+            let word = &mut frame.private()[at / 4][lane / CHUNK_LANES].0[lane % CHUNK_LANES];
             visit(&mut bytes_of_mut(word)[at % 4..][..piece], own);
         }
     };

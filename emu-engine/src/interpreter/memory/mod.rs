@@ -9,45 +9,52 @@ mod element;
 mod span;
 
 use emu_core::Access::{Read, Write};
-use emu_isa::ir::Access;
+use emu_isa::ir::{Access, Space};
 
 use self::addressing::{Addressing, Reach};
 use self::element::{Data, Element};
 use super::atomic::Combiner;
-use super::frame::{CHUNK_LANES, CHUNKS, chunk_mask, lanes_of};
+use super::frame::{CHUNKS, chunk_mask, lanes_of};
 use super::placement::Site;
 use super::simd::Simd;
 use super::{Frame, Outcome, Step};
 use crate::trouble::Cause;
 
-/// Makes the step that calls a method of `$transfer` for the access's type of element.
-macro_rules! step_by_size {
-    ($simd:ident, $bytes:expr, $transfer:ident.$method:ident) => {
-        step_by_size!($simd, $bytes, $transfer.$method; 1 u8, 2 u16, 4 [u32; 1], 8 [u32; 2], 12 [u32; 3], 16 [u32; 4])
+/// Makes the step that calls a method of `$transfer`, compiled for the access's element and, if it is common, its space.
+macro_rules! specialised_step {
+    ($simd:ident, $access:ident, $transfer:ident.$method:ident) => {
+        specialised_step!($simd, $access, $transfer.$method; 1 u8, 2 u16, 4 [u32; 1], 8 [u32; 2], 12 [u32; 3], 16 [u32; 4])
     };
-    ($simd:ident, $bytes:expr, $transfer:ident.$method:ident; $($size:literal $element:ty),*) => {
-        match $bytes {
-            $($size => $simd.step(#[inline(always)] move |frame| $transfer.$method::<$element>($simd, frame)),)*
-            bytes => unreachable!("no such instruction moves {bytes} bytes for each lane"),
+    ($simd:ident, $access:ident, $transfer:ident.$method:ident; $($size:literal $element:ty),*) => {
+        match ($access.bytes, $access.space) {
+            $(
+                ($size, Space::Global) => specialised_step!(@ $simd, $transfer.$method::<$element>, Space::Global),
+                ($size, Space::Shared) => specialised_step!(@ $simd, $transfer.$method::<$element>, Space::Shared),
+                ($size, space) => specialised_step!(@ $simd, $transfer.$method::<$element>, space),
+            )*
+            (bytes, _) => unreachable!("no such instruction moves {bytes} bytes for each lane"),
         }
+    };
+    (@ $simd:ident, $transfer:ident.$method:ident::<$element:ty>, $space:expr) => {
+        $simd.step(#[inline(always)] move |frame| $transfer.$method::<$element>($simd, frame, $space))
     };
 }
 
 pub(super) fn load<S: Simd>(simd: S, site: &Site, access: Access) -> Step {
     let transfer = Transfer { addressing: Addressing::new(site, access), data: site.results() };
-    step_by_size!(simd, access.bytes, transfer.load)
+    specialised_step!(simd, access, transfer.load)
 }
 
 pub(super) fn store<S: Simd>(simd: S, site: &Site, access: Access) -> Step {
     let data = site.argument(access.space.argument_count());
     let transfer = Transfer { addressing: Addressing::new(site, access), data };
-    step_by_size!(simd, access.bytes, transfer.store)
+    specialised_step!(simd, access, transfer.store)
 }
 
 pub(super) fn atomic<S: Simd>(simd: S, site: &Site, access: Access, combine: Combiner) -> Step {
     let operands = [0, 1].map(|index| site.argument(access.space.argument_count() + index));
     let update = Update { addressing: Addressing::new(site, access), operands, result: site.results(), combine };
-    step_by_size!(simd, access.bytes, update.apply; 4 [u32; 1], 8 [u32; 2])
+    specialised_step!(simd, access, update.apply; 4 [u32; 1], 8 [u32; 2])
 }
 
 pub(super) fn uniform_load<S: Simd>(simd: S, site: &Site, access: Access) -> Step {
@@ -58,7 +65,9 @@ pub(super) fn uniform_load<S: Simd>(simd: S, site: &Site, access: Access) -> Ste
             // The scalar unit ignores the low bits of an address.
             let address = frame.double_word(address).wrapping_add_signed(access.displacement.into()) & !3;
             let bytes = 4 * result.len();
-            if !frame.launch.allows(address, bytes as u64, Read) {
+            if frame.window(address, Read).is_none_or(|window| window.end - address < bytes as u64)
+                && !frame.launch.allows(address, bytes as u64, Read)
+            {
                 return Err(Cause::IllegalAccess { address, bytes, access: Read }.in_lane(None));
             }
             for (index, &place) in result.iter().enumerate() {
@@ -78,69 +87,57 @@ struct Transfer {
 
 impl Transfer {
     #[inline(always)]
-    fn load<E: Element>(&self, simd: impl Simd, frame: &mut Frame) -> Outcome {
+    fn load<E: Element>(&self, simd: impl Simd, frame: &mut Frame, space: Space) -> Outcome {
         let exec = frame.exec();
-        let mut rest = exec;
-        match self.addressing.reach::<E>(simd, frame, exec, Read) {
-            Reach::Span(span) => {
-                for chunk in (0..CHUNKS).filter(|&chunk| chunk_mask(exec, chunk) != 0) {
-                    if span.load(simd, frame, chunk, chunk_mask(exec, chunk), &self.data) {
-                        rest &= !(0xffff << (chunk * CHUNK_LANES));
-                    }
-                }
-            }
+        match self.addressing.reach::<E>(simd, frame, space, Read) {
+            Reach::Span(span) => span.load(simd, frame, exec, &self.data),
             Reach::Rows(first) => {
                 for (row, &place) in (first..).zip(&self.data[..E::WORDS]) {
                     for chunk in 0..CHUNKS {
-                        frame.set_lanes(simd, place, chunk, chunk_mask(exec, chunk), frame.private[row][chunk].0);
+                        let words = frame.private()[row][chunk].0;
+                        frame.set_lanes(simd, place, chunk, chunk_mask(exec, chunk), words);
                     }
                 }
-                rest = 0;
             }
-            Reach::Irregular => {}
+            Reach::Irregular => return self.load_lanes::<E>(frame.reborrow(), space),
         }
-        if rest == 0 { Ok(()) } else { self.load_lanes::<E>(frame, rest) }
+        Ok(())
     }
 
     #[inline(always)]
-    fn store<E: Element>(&self, simd: impl Simd, frame: &mut Frame) -> Outcome {
+    fn store<E: Element>(&self, simd: impl Simd, frame: &mut Frame, space: Space) -> Outcome {
         let exec = frame.exec();
-        let mut rest = exec;
-        match self.addressing.reach::<E>(simd, frame, exec, Write) {
-            Reach::Span(span) => {
-                for chunk in (0..CHUNKS).filter(|&chunk| chunk_mask(exec, chunk) != 0) {
-                    if span.store(simd, frame, chunk, chunk_mask(exec, chunk), &self.data) {
-                        rest &= !(0xffff << (chunk * CHUNK_LANES));
-                    }
-                }
-            }
+        match self.addressing.reach::<E>(simd, frame, space, Write) {
+            Reach::Span(span) => span.store(frame, exec, &self.data),
             Reach::Rows(first) => {
                 for (row, &place) in (first..).zip(&self.data[..E::WORDS]) {
                     for chunk in 0..CHUNKS {
                         let new = frame.words(place, chunk);
-                        let words = &mut frame.private[row][chunk].0;
+                        let words = &mut frame.private()[row][chunk].0;
                         *words = simd.blend(chunk_mask(exec, chunk), new, *words);
                     }
                 }
-                rest = 0;
             }
-            Reach::Irregular => {}
-        }
-        if rest == 0 { Ok(()) } else { self.store_lanes::<E>(frame, rest) }
-    }
-
-    #[inline(never)]
-    fn load_lanes<E: Element>(&self, frame: &mut Frame, lanes: u64) -> Outcome {
-        for lane in lanes_of(lanes) {
-            self.addressing.cell::<E>(frame, lane, Read)?.read(frame).put_in_lane(frame, &self.data, lane);
+            Reach::Irregular => return self.store_lanes::<E>(frame.reborrow(), space),
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn store_lanes<E: Element>(&self, frame: &mut Frame, lanes: u64) -> Outcome {
-        for lane in lanes_of(lanes) {
-            self.addressing.cell::<E>(frame, lane, Write)?.write(frame, E::of_lane(frame, &self.data, lane));
+    fn load_lanes<E: Element>(&self, mut frame: Frame, space: Space) -> Outcome {
+        let frame = &mut frame;
+        for lane in lanes_of(frame.exec()) {
+            self.addressing.cell::<E>(frame, space, lane, Read)?.read(frame).put_in_lane(frame, &self.data, lane);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn store_lanes<E: Element>(&self, mut frame: Frame, space: Space) -> Outcome {
+        let frame = &mut frame;
+        for lane in lanes_of(frame.exec()) {
+            let element = E::of_lane(frame, &self.data, lane);
+            self.addressing.cell(frame, space, lane, Write)?.write(frame, element);
         }
         Ok(())
     }
@@ -155,11 +152,11 @@ struct Update {
 
 impl Update {
     #[inline(always)]
-    fn apply<E: Element>(&self, _: impl Simd, frame: &mut Frame) -> Outcome {
+    fn apply<E: Element>(&self, _: impl Simd, frame: &mut Frame, space: Space) -> Outcome {
         for lane in lanes_of(frame.exec()) {
             let operand = |index: usize| E::of_lane(frame, &self.operands[index], lane).to_bits();
             let (first, second) = (operand(0), operand(1));
-            let cell = self.addressing.cell::<E>(frame, lane, Write)?;
+            let cell = self.addressing.cell::<E>(frame, space, lane, Write)?;
             let old =
                 cell.update(frame, |old| (self.combine)(old, first, second)).map_err(|cause| cause.in_lane(lane))?;
             old.put_in_lane(frame, &self.result, lane);

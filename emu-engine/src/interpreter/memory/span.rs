@@ -1,127 +1,176 @@
-//! The fast path: a range of global or shared memory that is known to be accessible, and 16 lanes at a time in it.
+//! The fast path: all active lanes are within one range of global or shared memory that is known to be accessible.
+
+use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 
 use emu_core::Access;
 
 use super::element::{Data, Element};
 use crate::interpreter::Frame;
-use crate::interpreter::frame::{CHUNK_LANES, Place, Words, lanes_of};
+use crate::interpreter::frame::{CHUNK_LANES, CHUNKS, Place, Words, chunk_mask, lanes_of};
 use crate::interpreter::simd::{LaneMask, Simd};
 
-/// A lane's element is at `start + (low + bias)`, and may be accessed if that offset is at most `limit`.
-pub(super) struct Span<E> {
+const PREFETCH_DISTANCE: usize = 1024;
+
+/// The low word of an address leads to `start + (low + bias)`, which may be accessed if that offset is at most `limit`.
+pub(super) struct Bounds<E> {
     start: *mut E,
-    low: Place,
     bias: u32,
     limit: u32,
 }
 
-/// How the elements of a chunk lie. The offsets are within the limit, those of inactive lanes too.
+/// An access whose active lanes are all within bounds.
+pub(super) struct Span<E> {
+    bounds: Bounds<E>,
+    low: Place,
+    pattern: Pattern,
+    /// The offset of each chunk's first lane.
+    firsts: [u32; CHUNKS],
+}
+
+/// How the elements of each chunk lie. In the first two patterns, inactive lanes are within bounds too.
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Pattern {
-    Consecutive(u32),
-    Identical(u32),
-    Scattered(Words),
+    Consecutive,
+    Identical,
+    Scattered,
 }
 
+/// Whether `test`, given a chunk's number, picks any active lane.
 #[inline(always)]
-pub(super) fn lanes_where(simd: impl Simd, holds: impl Fn(usize) -> bool) -> LaneMask {
-    simd.top_bits(Words::from_words(|lane| if holds(lane) { u32::MAX } else { 0 }))
+pub(super) fn is_any(exec: u64, test: impl Fn(usize) -> LaneMask) -> bool {
+    let picked = [test(0), test(1), test(2), test(3)].map(u64::from);
+    (picked[0] | picked[1] << 16 | picked[2] << 32 | picked[3] << 48) & exec != 0
 }
 
-impl<E: Element> Span<E> {
+impl<E: Element> Bounds<E> {
     const SIZE: u32 = size_of::<E>() as u32;
 
     #[inline(always)]
-    pub fn of_shared(frame: &mut Frame, low: Place, displacement: i32) -> Option<Self> {
-        let limit = (frame.shared.len() as u32).checked_sub(Self::SIZE)?;
-        Some(Self { start: frame.shared.as_mut_ptr().cast(), low, bias: displacement as u32, limit })
+    pub fn of_shared(frame: &mut Frame, displacement: i32) -> Option<Self> {
+        let limit = (frame.shared().len() as u32).checked_sub(Self::SIZE)?;
+        Some(Self { start: frame.shared().as_mut_ptr().cast(), bias: displacement as u32, limit })
     }
 
-    /// The window around one lane's address, as far as 32-bit offsets from `base` reach.
+    /// The window around `base + low`, as far as 32-bit offsets from `base` reach.
     #[inline(always)]
-    pub fn of_global(frame: &mut Frame, low: Place, base: u64, lane: usize, access: Access) -> Option<Self> {
-        let address = base.checked_add(frame.lane(low, lane).into())?;
-        let window = frame.windows.around(frame.launch, address, access)?;
+    pub fn of_global(frame: &mut Frame, base: u64, low: u32, access: Access) -> Option<Self> {
+        let window = frame.window(base.checked_add(low.into())?, access)?;
         let (first, end) = (window.start.saturating_sub(base), (window.end - base).min(1 << 32));
         let limit = (end - first).checked_sub(Self::SIZE.into())? as u32;
-        Some(Self { start: (base + first) as *mut E, low, bias: (first as u32).wrapping_neg(), limit })
+        Some(Self { start: (base + first) as *mut E, bias: (first as u32).wrapping_neg(), limit })
     }
 
-    /// Returns false, having done nothing, if an active lane is out of range.
     #[inline(always)]
-    pub fn load(&self, simd: impl Simd, frame: &mut Frame, chunk: usize, mask: LaneMask, data: &Data) -> bool {
-        macro_rules! put {
-            (|$lane:pat_param| $element:expr) => {
-                for (index, &place) in data[..E::WORDS].iter().enumerate() {
-                    frame.set_lanes(simd, place, chunk, mask, Words::from_words(|$lane| $element.word(index)));
-                }
-            };
+    pub fn span(self, simd: impl Simd, frame: &Frame, low: Place, exec: u64) -> Option<Span<E>> {
+        let (mut firsts, mut furthest) = ([0; CHUNKS], 0);
+        for (chunk, first) in firsts.iter_mut().enumerate() {
+            let is_idle = exec != u64::MAX && chunk_mask(exec, chunk) == 0;
+            *first = if is_idle { 0 } else { frame.lane(low, chunk * CHUNK_LANES).wrapping_add(self.bias) };
+            furthest = furthest.max(*first);
         }
-        // SAFETY: the offsets of a pattern are within the limit.
-        unsafe {
-            match self.pattern(simd, frame, chunk, mask) {
-                Some(Pattern::Consecutive(first)) => {
-                    let elements = self.at(first).cast::<[E; CHUNK_LANES]>().read_unaligned();
-                    put!(|lane| elements[lane]);
-                }
-                Some(Pattern::Identical(offset)) => {
-                    let element = self.at(offset).read_unaligned();
-                    put!(|_| element);
-                }
-                Some(Pattern::Scattered(offsets)) => put!(|lane| self.at(offsets[lane]).read_unaligned()),
-                None => return false,
-            }
+        let mut span = Span { bounds: self, low, pattern: Pattern::Consecutive, firsts };
+        if span.has_stride(simd, frame, exec, furthest, Self::SIZE) {
+            return Some(span);
         }
-        true
-    }
-
-    /// Returns false, having done nothing, if an active lane is out of range.
-    #[inline(always)]
-    pub fn store(&self, simd: impl Simd, frame: &mut Frame, chunk: usize, mask: LaneMask, data: &Data) -> bool {
-        let offsets = match self.pattern(simd, frame, chunk, mask) {
-            Some(Pattern::Consecutive(first)) if mask == LaneMask::MAX => {
-                let mut elements = [E::zeroed(); CHUNK_LANES];
-                for (lane, element) in elements.iter_mut().enumerate() {
-                    *element = E::of_lane(frame, data, chunk * CHUNK_LANES + lane);
-                }
-                // SAFETY: the offsets of a pattern are within the limit.
-                unsafe { self.at(first).cast::<[E; CHUNK_LANES]>().write_unaligned(elements) };
-                return true;
-            }
-            Some(Pattern::Consecutive(first)) => Words::from_words(|lane| first + lane as u32 * Self::SIZE),
-            Some(Pattern::Identical(offset)) => [offset; CHUNK_LANES],
-            Some(Pattern::Scattered(offsets)) => offsets,
-            None => return false,
-        };
-        // Other threads may be writing the elements of inactive lanes, so those are left alone.
-        for lane in lanes_of(mask).map(|lane| lane % CHUNK_LANES) {
-            // SAFETY: the offsets of a pattern are within the limit.
-            unsafe { self.at(offsets[lane]).write_unaligned(E::of_lane(frame, data, chunk * CHUNK_LANES + lane)) };
+        span.pattern = Pattern::Identical;
+        if span.has_stride(simd, frame, exec, furthest, 0) {
+            return Some(span);
         }
-        true
+        span.pattern = Pattern::Scattered;
+        let limit = [span.bounds.limit; CHUNK_LANES];
+        let strays = is_any(
+            exec,
+            #[inline(always)]
+            |chunk| simd.exceeds(span.offsets(simd, frame, chunk), limit),
+        );
+        (!strays).then_some(span)
     }
 
     #[inline(always)]
     fn at(&self, offset: u32) -> *mut E {
         self.start.wrapping_byte_add(offset as usize)
     }
+}
+
+impl<E: Element> Span<E> {
+    #[inline(always)]
+    pub fn load(&self, simd: impl Simd, frame: &mut Frame, exec: u64, data: &Data) {
+        macro_rules! put {
+            (|$chunk:ident| $source:expr, |$name:ident, $lane:pat_param| $element:expr) => {
+                for $chunk in 0..CHUNKS {
+                    let $name = $source;
+                    for (index, &place) in data[..E::WORDS].iter().enumerate() {
+                        let words = Words::from_words(|$lane| $element.word(index));
+                        frame.set_lanes(simd, place, $chunk, chunk_mask(exec, $chunk), words);
+                    }
+                }
+            };
+        }
+        let first = |chunk: usize| self.bounds.at(self.firsts[chunk]);
+        // SAFETY: the pattern is within bounds, and so is offset zero, which inactive lanes read.
+        unsafe {
+            match self.pattern {
+                Pattern::Consecutive => {
+                    put!(|chunk| first(chunk).cast::<[E; CHUNK_LANES]>().read_unaligned(), |elements, lane| elements
+                        [lane]);
+                }
+                Pattern::Identical => put!(|chunk| first(chunk).read_unaligned(), |element, _| element),
+                Pattern::Scattered => put!(
+                    |chunk| simd.blend(chunk_mask(exec, chunk), self.offsets(simd, frame, chunk), [0; CHUNK_LANES]),
+                    |offsets, lane| self.bounds.at(offsets[lane]).read_unaligned()
+                ),
+            }
+        }
+    }
 
     #[inline(always)]
-    fn pattern(&self, simd: impl Simd, frame: &Frame, chunk: usize, mask: LaneMask) -> Option<Pattern> {
-        let lows = frame.words(self.low, chunk);
-        let leader = mask.trailing_zeros();
-        let leading_low = frame.lane(self.low, chunk * CHUNK_LANES + leader as usize);
-        let first_low = leading_low.wrapping_sub(leader * Self::SIZE);
-        let (leading, first) = (leading_low.wrapping_add(self.bias), first_low.wrapping_add(self.bias));
+    pub fn store(&self, frame: &Frame, exec: u64, data: &Data) {
+        for chunk in 0..CHUNKS {
+            let (mask, first_lane) = (chunk_mask(exec, chunk), chunk * CHUNK_LANES);
+            if self.pattern == Pattern::Consecutive && mask == LaneMask::MAX {
+                let mut elements = [E::zeroed(); CHUNK_LANES];
+                for (lane, element) in elements.iter_mut().enumerate() {
+                    *element = E::of_lane(frame, data, first_lane + lane);
+                }
+                // SAFETY: the pattern is within bounds.
+                unsafe { self.bounds.at(self.firsts[chunk]).cast::<[E; CHUNK_LANES]>().write_unaligned(elements) };
+                continue;
+            }
+            // Other threads may be writing the elements of inactive lanes, so those are left alone.
+            for lane in lanes_of(mask).map(|lane| first_lane + lane % CHUNK_LANES) {
+                let offset = frame.lane(self.low, lane).wrapping_add(self.bounds.bias);
+                // SAFETY: active lanes are within bounds.
+                unsafe { self.bounds.at(offset).write_unaligned(E::of_lane(frame, data, lane)) };
+            }
+        }
+    }
 
-        let strays = lanes_where(simd, |lane| lows[lane] != first_low.wrapping_add(lane as u32 * Self::SIZE));
-        if strays & mask == 0 && u64::from(first) + u64::from(15 * Self::SIZE) <= self.limit.into() {
-            return Some(Pattern::Consecutive(first));
+    /// Whether in each chunk every lane is `stride` beyond the one before, and within bounds.
+    #[inline(always)]
+    fn has_stride(&self, simd: impl Simd, frame: &Frame, exec: u64, furthest: u32, stride: u32) -> bool {
+        let steps = Words::from_words(|lane| lane as u32 * stride);
+        u64::from(furthest) + u64::from(steps[CHUNK_LANES - 1]) <= self.bounds.limit.into()
+            && !is_any(
+                exec,
+                #[inline(always)]
+                |chunk| {
+                    simd.differs(self.offsets(simd, frame, chunk), simd.add([self.firsts[chunk]; CHUNK_LANES], steps))
+                },
+            )
+    }
+
+    #[inline(always)]
+    fn offsets(&self, simd: impl Simd, frame: &Frame, chunk: usize) -> Words {
+        simd.add(frame.words(self.low, chunk), [self.bounds.bias; CHUNK_LANES])
+    }
+
+    /// Asks the CPU for what later waves will probably want. Steps are too far apart for it to run ahead by itself.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        for first in self.firsts {
+            let ahead = self.bounds.at(first).wrapping_byte_add(PREFETCH_DISTANCE);
+            // SAFETY: a prefetch is only a hint, whatever its address.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(ahead.cast()) };
         }
-        if lanes_where(simd, |lane| lows[lane] != leading_low) & mask == 0 {
-            return (leading <= self.limit).then_some(Pattern::Identical(leading));
-        }
-        let offsets =
-            simd.blend(mask, Words::from_words(|lane| lows[lane].wrapping_add(self.bias)), [leading; CHUNK_LANES]);
-        (lanes_where(simd, |lane| offsets[lane] > self.limit) == 0).then_some(Pattern::Scattered(offsets))
     }
 }
