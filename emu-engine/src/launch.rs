@@ -34,9 +34,7 @@ pub(crate) struct Launch {
 /// Which wave of a launch this is.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Seat {
-    /// Counted through the grid, and by axis.
     pub block: u64,
-    pub block_index: [u32; 3],
     pub wave: u32,
 }
 
@@ -75,7 +73,7 @@ impl Launch {
     }
 
     /// Blocks are dealt out to compute units in turn. Clocks follow real time.
-    pub fn answer(&self, query: Query, Seat { block, wave, .. }: Seat) -> u64 {
+    pub fn answer(&self, query: Query, Seat { block, wave }: Seat) -> u64 {
         static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
         let model = self.function.device().model();
         let ticks = |khz: u32| (EPOCH.elapsed().as_nanos() * u128::from(khz) / 1_000_000) as u64;

@@ -68,7 +68,8 @@ impl Workgroup {
     }
 
     pub fn start(&mut self, launch: &Launch, block: u64) {
-        self.next = Seat { block, block_index: launch.shape.grid.nth(block).to_array(), wave: 0 };
+        self.next = Seat { block, wave: 0 };
+        self.memory.index = launch.shape.grid.nth(block).to_array();
     }
 
     pub fn run(&mut self, launch: &Launch) -> Result<WorkgroupState, Fault> {
@@ -125,11 +126,11 @@ impl Workgroup {
         }
         let (entry, registers) =
             (runner.program.entry(runner.code)?.id, launch.function.info().descriptor.vector_registers);
-        for wave in &mut self.waves[new.clone()] {
+        for (index, wave) in (self.next.wave..).zip(&mut self.waves[new.clone()]) {
             wave.memory.resize(registers, launch.private_bytes);
-            (wave.memory.seat, wave.routine) = (self.next, entry);
-            self.next.wave += 1;
+            (wave.memory.seat, wave.routine) = (Seat { wave: index, ..self.next }, entry);
         }
+        self.next.wave += new.len() as u32;
         self.live = new.end;
         (runner.code.interpreter.start)(&mut Squad::new(launch, &mut self.memory, &mut self.waves[new]))?;
         Ok(true)

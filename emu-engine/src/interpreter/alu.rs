@@ -23,9 +23,9 @@ pub(super) fn step<S: Simd>(simd: S, site: &Site, operation: Alu, ty: Type) -> S
 
 /// A `match` whose arms are functions of one lane.
 macro_rules! table {
-    ($simd:ident, $site:ident, match $key:tt { $($pattern:pat => $function:expr,)* }) => {
+    ($simd:ident, $site:ident, match $key:tt { $($pattern:pat $(if $guard:expr)? => $function:expr,)* }) => {
         match $key {
-            $($pattern => Some(lanewise($simd, $site, #[inline(always)] $function)),)*
+            $($pattern $(if $guard)? => Some(lanewise($simd, $site, #[inline(always)] $function)),)*
             _ => None,
         }
     };
@@ -40,6 +40,9 @@ fn word<S: Simd>(simd: S, site: &Site, operation: Alu, ty: Type) -> Option<Step>
         (MulHigh, I32) => |a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32,
         (MulWide, U32) => |a: u32, b: u32| u64::from(a) * u64::from(b),
         (MulWide, I32) => |a: i32, b: i32| i64::from(a) * i64::from(b),
+        // Every address is made of these two, which can skip half of the work.
+        (AddWithCarry, _) if site.arguments.len() == 2 => |a: u32, b: u32| (a.wrapping_add(b), a.wrapping_add(b) < a),
+        (AddWithCarry, _) if site.flag.is_empty() => |a: u32, b: u32, carry: bool| a.wrapping_add(b).wrapping_add(carry.into()),
         (AddWithCarry, _) => |a: u32, b: u32, carry: bool| {
             (a.wrapping_add(b).wrapping_add(carry.into()), (!a < b) | (carry & (!a == b)))
         },
@@ -172,8 +175,8 @@ fn conversion<S: Simd>(simd: S, site: &Site, from: Type, to: Type) -> Option<Ste
         (I32, F32) => |a: i32| a as f32,
         (U32, F64) => |a: u32| f64::from(a),
         (I32, F64) => |a: i32| f64::from(a),
-        (F32, U32) => |a: f32| math::to_unsigned(a.into()),
-        (F32, I32) => |a: f32| math::to_signed(a.into()),
+        (F32, U32) => |a: f32| math::to_unsigned(a),
+        (F32, I32) => |a: f32| math::to_signed(a),
         (F64, U32) => |a: f64| math::to_unsigned(a),
         (F64, I32) => |a: f64| math::to_signed(a),
     }}

@@ -61,6 +61,7 @@ impl WaveMemory {
 /// What the waves of a block share.
 #[derive(Default)]
 pub(crate) struct BlockMemory {
+    pub index: [u32; 3],
     pub shared: Vec<Chunk>,
     pub windows: Windows,
 }
@@ -195,6 +196,11 @@ impl Frame<'_> {
     #[inline(always)]
     pub fn seat(&self) -> Seat {
         self.wave.seat
+    }
+
+    #[inline(always)]
+    pub(super) fn block_index(&self, axis: usize) -> u32 {
+        self.block.index[axis]
     }
 
     #[inline(always)]

@@ -65,7 +65,7 @@ pub(super) fn start<S: Simd>(simd: S) -> Step {
         let registers = &launch.scalar_registers;
         registers.words.iter().enumerate().for_each(|(index, &word)| frame.set_scalar_register(index, word));
         for &(index, axis) in &registers.block_indices {
-            frame.set_scalar_register(index, seat.block_index[axis]);
+            frame.set_scalar_register(index, frame.block_index(axis));
         }
         if let Some(index) = registers.block_info.filter(|_| seat.wave == 0) {
             frame.set_scalar_register(index, registers.words[index] | FIRST_WAVE);

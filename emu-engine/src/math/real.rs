@@ -19,6 +19,8 @@ pub(crate) trait Real: Float + Send + Sync + 'static {
     /// The neighbour further from zero, or nearer to it.
     fn step(self, is_outwards: bool) -> Self;
     fn round_even(self) -> Self;
+    /// Zero unless the magnitude is below 2^31.
+    fn truncate_if_small(self) -> i32;
 }
 
 macro_rules! real {
@@ -67,6 +69,12 @@ macro_rules! real {
             fn round_even(self) -> Self {
                 self.round_ties_even()
             }
+
+            #[inline(always)]
+            fn truncate_if_small(self) -> i32 {
+                // SAFETY: the value is a number within range.
+                unsafe { if self.abs() < Self::power_of_two(31) { self } else { 0. }.to_int_unchecked() }
+            }
         }
     };
 }
@@ -113,8 +121,10 @@ pub(crate) fn ldexp<T: Real>(mut value: T, mut exponent: i32) -> T {
 pub(crate) fn frexp<T: Real>(value: T) -> (T, i32) {
     let lift = if value.exponent_field() == 0 { 64 } else { 0 };
     let normal = value * T::power_of_two(lift);
-    let parts = (normal.with_exponent_field(T::BIAS - 1), normal.exponent_field() - (T::BIAS - 1) - lift);
-    if value.is_finite() & (value != T::zero()) { parts } else { (normal, 0) }
+    let field = normal.exponent_field();
+    let is_ordinary = (field != 0) & (field != 2 * T::BIAS + 1);
+    let exponent = if is_ordinary { field - (T::BIAS - 1) - lift } else { 0 };
+    (normal.with_exponent_field(if is_ordinary { T::BIAS - 1 } else { field }), exponent)
 }
 
 /// The bit that `v_cmp_class` has for this value.
@@ -135,20 +145,16 @@ pub(super) fn class_bit(is_negative: bool, steps: [bool; 3], is_nan: bool, is_si
 
 /// Like `as i32`, which does not vectorise.
 #[inline(always)]
-pub(crate) fn to_signed(value: f64) -> i32 {
-    low_word_of_integer(value, i32::MIN.into(), i32::MAX.into()) as i32
+pub(crate) fn to_signed<T: Real>(value: T) -> i32 {
+    let limit = T::power_of_two(31);
+    let saturated = if value < T::zero() { i32::MIN } else { i32::MAX };
+    if value.abs() >= limit { saturated } else { value.truncate_if_small() }
 }
 
 /// Like `as u32`.
 #[inline(always)]
-pub(crate) fn to_unsigned(value: f64) -> u32 {
-    low_word_of_integer(value, 0., u32::MAX.into())
-}
-
-#[inline(always)]
-fn low_word_of_integer(value: f64, least: f64, most: f64) -> u32 {
-    // Adding this leaves a small integer, in two's complement, in the low bits of the sum.
-    const ALIGNER: f64 = (3_u64 << 51) as f64;
-    let bounded = if value.is_nan() { 0. } else { value.clamp(least, most) };
-    (bounded.trunc() + ALIGNER).to_bits() as u32
+pub(crate) fn to_unsigned<T: Real>(value: T) -> u32 {
+    let half = T::power_of_two(31);
+    let (low, high) = (to_signed(value).max(0) as u32, to_signed(value - half) as u32 | 1 << 31);
+    if value >= half { high } else { low }
 }

@@ -77,8 +77,9 @@ pub enum Alu {
     /// The high word of the product, or both words.
     MulHigh,
     MulWide,
-    /// (a, b, carry in). The flag is the carry out.
+    /// (a, b, carry in if there is one). The flag is the carry out.
     AddWithCarry,
+    /// (a, b, borrow in). The flag is the borrow out.
     SubWithBorrow,
     /// The flag is whether a signed sum overflowed.
     AddWithOverflow,

@@ -10,7 +10,7 @@ impl<'b> Lowering<'b> {
     pub(super) fn compute(&self, stem: &str, sources: &[Expr<'b>]) -> Result<(Expr<'b>, Option<Expr<'b>>)> {
         let no_carry = self.ir.constant(Type::Bool, 0);
         let (result, carry) = match (stem, sources) {
-            ("add_co", &[a, b]) => a.apply_with_flag(Alu::AddWithCarry, &[b, no_carry]),
+            ("add_co", &[a, b]) => a.apply_with_flag(Alu::AddWithCarry, &[b]),
             ("addc_co", &[a, b, carry]) => a.apply_with_flag(Alu::AddWithCarry, &[b, carry]),
             ("sub_co", &[a, b]) | ("subrev_co", &[b, a]) => a.apply_with_flag(Alu::SubWithBorrow, &[b, no_carry]),
             ("subb_co", &[a, b, borrow]) | ("subbrev_co", &[b, a, borrow]) => {

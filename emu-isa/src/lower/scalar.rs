@@ -65,7 +65,7 @@ impl<'b> Lowering<'b> {
                 let difference = a - b;
                 (difference, Some(((a ^ b) & (a ^ difference)).is_below(0)))
             }
-            ("add", &[a, b]) => flagged(a, Alu::AddWithCarry, &[b, no_carry]),
+            ("add", &[a, b]) => flagged(a, Alu::AddWithCarry, &[b]),
             ("addc", &[a, b]) => flagged(a, Alu::AddWithCarry, &[b, scc]),
             ("sub", &[a, b]) => flagged(a, Alu::SubWithBorrow, &[b, no_carry]),
             ("subb", &[a, b]) => flagged(a, Alu::SubWithBorrow, &[b, scc]),

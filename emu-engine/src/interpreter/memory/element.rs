@@ -15,6 +15,35 @@ pub(super) trait Element: Pod {
     fn word(self, index: usize) -> u32;
     fn from_words(word: impl Fn(usize) -> u32) -> Self;
 
+    /// Written out, since the compiler does not always unroll the loop, and then it cannot vectorise either.
+    #[inline(always)]
+    fn for_each_word(mut visit: impl FnMut(usize)) {
+        visit(0);
+        if Self::WORDS > 1 {
+            visit(1);
+        }
+        if Self::WORDS > 2 {
+            visit(2);
+        }
+        if Self::WORDS > 3 {
+            visit(3);
+        }
+    }
+
+    /// # Safety
+    /// The element must be readable.
+    #[inline(always)]
+    unsafe fn read_word(element: *const Self, index: usize) -> u32 {
+        // SAFETY: the word is part of the element.
+        unsafe {
+            if size_of::<Self>() < 4 {
+                element.read_unaligned().word(0)
+            } else {
+                element.cast::<u32>().add(index).read_unaligned()
+            }
+        }
+    }
+
     #[inline(always)]
     fn of_lane(frame: &Frame, data: &Data, lane: usize) -> Self {
         Self::from_words(|index| frame.lane(data[index], lane))

@@ -27,11 +27,13 @@ pub(super) struct Span<E> {
     firsts: [u32; CHUNKS],
 }
 
-/// How the elements of each chunk lie. In the first two patterns, inactive lanes are within bounds too.
+/// How the elements of each chunk lie. In all but the last pattern, inactive lanes are within bounds too.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pattern {
     Consecutive,
     Identical,
+    /// One word apart, as when each lane of a stencil loads its neighbours too.
+    Overlapping,
     Scattered,
 }
 
@@ -76,6 +78,10 @@ impl<E: Element> Bounds<E> {
         if span.has_stride(simd, frame, exec, furthest, 0) {
             return Some(span);
         }
+        span.pattern = Pattern::Overlapping;
+        if E::WORDS > 1 && span.has_stride(simd, frame, exec, furthest, 4) {
+            return Some(span);
+        }
         span.pattern = Pattern::Scattered;
         let limit = [span.bounds.limit; CHUNK_LANES];
         let strays = is_any(
@@ -95,32 +101,52 @@ impl<E: Element> Bounds<E> {
 impl<E: Element> Span<E> {
     #[inline(always)]
     pub fn load(&self, simd: impl Simd, frame: &mut Frame, exec: u64, data: &Data) {
-        macro_rules! put {
-            (|$chunk:ident| $source:expr, |$name:ident, $lane:pat_param| $element:expr) => {
-                for $chunk in 0..CHUNKS {
-                    let $name = $source;
-                    for (index, &place) in data[..E::WORDS].iter().enumerate() {
-                        let words = Words::from_words(|$lane| $element.word(index));
-                        frame.set_lanes(simd, place, $chunk, chunk_mask(exec, $chunk), words);
-                    }
+        match self.pattern {
+            Pattern::Consecutive => self.load_strided(simd, frame, exec, data, size_of::<E>()),
+            Pattern::Identical => self.load_strided(simd, frame, exec, data, 0),
+            Pattern::Overlapping => self.load_strided(simd, frame, exec, data, 4),
+            Pattern::Scattered => {
+                for chunk in (0..CHUNKS).filter(|&chunk| chunk_mask(exec, chunk) != 0) {
+                    let mask = chunk_mask(exec, chunk);
+                    let offsets = simd.blend(mask, self.offsets(simd, frame, chunk), [0; CHUNK_LANES]);
+                    // SAFETY: active lanes are within bounds, and so is the offset zero that the others read.
+                    unsafe { self.load_chunk(simd, frame, chunk, mask, data, |lane| offsets[lane] as usize) };
                 }
-            };
-        }
-        let first = |chunk: usize| self.bounds.at(self.firsts[chunk]);
-        // SAFETY: the pattern is within bounds, and so is offset zero, which inactive lanes read.
-        unsafe {
-            match self.pattern {
-                Pattern::Consecutive => {
-                    put!(|chunk| first(chunk).cast::<[E; CHUNK_LANES]>().read_unaligned(), |elements, lane| elements
-                        [lane]);
-                }
-                Pattern::Identical => put!(|chunk| first(chunk).read_unaligned(), |element, _| element),
-                Pattern::Scattered => put!(
-                    |chunk| simd.blend(chunk_mask(exec, chunk), self.offsets(simd, frame, chunk), [0; CHUNK_LANES]),
-                    |offsets, lane| self.bounds.at(offsets[lane]).read_unaligned()
-                ),
             }
         }
+    }
+
+    /// `stride` is that of the pattern.
+    #[inline(always)]
+    fn load_strided(&self, simd: impl Simd, frame: &mut Frame, exec: u64, data: &Data, stride: usize) {
+        for chunk in 0..CHUNKS {
+            let first = self.firsts[chunk] as usize;
+            // SAFETY: the pattern is within bounds.
+            unsafe { self.load_chunk(simd, frame, chunk, chunk_mask(exec, chunk), data, |lane| first + lane * stride) };
+        }
+    }
+
+    /// # Safety
+    /// The offset of each lane, active or not, must be within bounds.
+    #[inline(always)]
+    unsafe fn load_chunk(
+        &self,
+        simd: impl Simd,
+        frame: &mut Frame,
+        chunk: usize,
+        mask: LaneMask,
+        data: &Data,
+        offset: impl Fn(usize) -> usize,
+    ) {
+        E::for_each_word(
+            #[inline(always)]
+            |index| {
+                // SAFETY: the caller vouches for the offsets.
+                let words =
+                    Words::from_words(|lane| unsafe { E::read_word(self.bounds.start.byte_add(offset(lane)), index) });
+                frame.set_lanes(simd, data[index], chunk, mask, words);
+            },
+        );
     }
 
     #[inline(always)]
