@@ -11,9 +11,6 @@ use super::job::{Claim, Job, Outcome};
 use crate::stream::StreamId;
 use crate::{Fault, Kernel};
 
-/// How far down the ready queue a waiting host thread looks for work of its own stream.
-const SEARCH_DEPTH: usize = 16;
-
 pub(super) type TaskKey = usize;
 type HostCall = Box<dyn FnOnce() + Send>;
 
@@ -155,11 +152,11 @@ impl Tasks {
         std::mem::take(&mut self.ready_host_functions)
     }
 
-    /// Hands out the next slice, of any job or of one stream's.
+    /// Hands out the next slice. A thread that serves only one stream must not take it out of turn: it may hold the
+    /// only seat, and its own blocks may be waiting for those of another stream.
     pub fn claim(&mut self, stream: Option<StreamId>, cores: usize) -> Option<Claim> {
-        let is_wanted = |&key: &TaskKey| stream.is_none_or(|stream| stream == self.stream_of(key));
-        let position = self.ready.iter().take(SEARCH_DEPTH).position(is_wanted)?;
-        let key = self.ready.remove(position)?;
+        let key = *self.ready.front().filter(|&&key| stream.is_none_or(|stream| stream == self.stream_of(key)))?;
+        self.ready.pop_front();
         self.table[key].is_queued = false;
         let claim = self.job(key).claim(key, cores);
         self.requeue(key);
