@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, Weak};
 use std::time::Instant;
 
 use emu_core::{Access, Batch, Fault, Kernel, LaunchShape, ParkedBlock, Permissions, Progress};
+use emu_isa::Descriptor;
 use emu_isa::ir::Query;
 
 use crate::abi::{self, LaunchData, ScalarRegisters};
@@ -22,8 +23,9 @@ pub(crate) struct Launch {
     /// Each wave's thread indices and active lanes.
     pub waves: Vec<(Row, u64)>,
     pub shared_bytes: u32,
-    /// For each thread.
+    /// What each thread starts with, and what its stack may grow to.
     pub private_bytes: u32,
+    pub max_private_bytes: u32,
     pub scalar_registers: ScalarRegisters,
     permissions: &'static Permissions,
     readable: Range<u64>,
@@ -41,15 +43,18 @@ pub(crate) struct Seat {
 impl Launch {
     pub fn new(function: Function, shape: LaunchShape, arguments: &[u8]) -> Arc<Self> {
         let (info, device) = (function.info(), function.device());
-        let stack_bytes = if info.descriptor.has_dynamic_stack { device.settings().stack_bytes } else { 0 };
-        let private_bytes = info.private_bytes.max(stack_bytes).next_multiple_of(PRIVATE_GRANULE);
-        let data = LaunchData::new(&function, shape, private_bytes, arguments);
+        let (has_dynamic_stack, private_bytes) =
+            (info.descriptor.has_dynamic_stack, info.private_bytes.next_multiple_of(PRIVATE_GRANULE));
+        let promised_bytes = private_bytes.max(if has_dynamic_stack { device.settings().stack_bytes } else { 0 });
+        let data = LaunchData::new(&function, shape, promised_bytes, arguments);
         let waves = abi::waves(shape.block, info.descriptor.thread_index_dimensions);
         Arc::new_cyclic(|this| Self {
             shape,
             shared_bytes: (info.shared_bytes + shape.dynamic_shared_bytes).next_multiple_of(SHARED_GRANULE),
             private_bytes,
-            scalar_registers: data.scalar_registers(&function, private_bytes, waves.len()),
+            // The hardware does not stop a stack at its limit either.
+            max_private_bytes: if has_dynamic_stack { Descriptor::MAX_PRIVATE_BYTES } else { private_bytes },
+            scalar_registers: data.scalar_registers(&function, promised_bytes, waves.len()),
             waves,
             permissions: device.permissions(),
             readable: data.range(),

@@ -85,6 +85,11 @@ impl Module {
         self.kernel_indices.get(mangled_name).map(|&index| Function { module: self.clone(), index })
     }
 
+    /// Mangled.
+    pub fn variable_names(&self) -> impl Iterator<Item = &str> {
+        self.variables.keys().map(String::as_str)
+    }
+
     pub fn variable(&self, mangled_name: &str) -> Option<Variable> {
         let symbol = self.variables.get(mangled_name)?;
         Some(Variable { address: self.image.address() + symbol.offset, size: symbol.size })

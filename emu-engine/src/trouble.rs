@@ -68,9 +68,9 @@ impl Trouble {
                 (FaultKind::IllegalAddress, format!("illegal atomic operation at {address:#x}"), advice)
             }
             Cause::OutsideStack { offset } => {
-                let mut advice = format!("each thread has {} bytes", launch.private_bytes);
+                let mut advice = format!("each thread has {} bytes", launch.max_private_bytes);
                 if launch.function.info().descriptor.has_dynamic_stack {
-                    advice += "; if the stack overflowed, raise hipLimitStackSize";
+                    advice += ", so the stack has probably overflowed";
                 }
                 (FaultKind::IllegalAddress, format!("illegal access to private memory at offset {offset:#x}"), advice)
             }

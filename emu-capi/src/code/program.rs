@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use emu_core::{Allocation, Device, MemoryKind, PAGE};
 use emu_engine::{LoadError, Module, Variable, demangle};
-use emu_isa::{CodeObject, Image};
+use emu_isa::Image;
 use parking_lot::Mutex;
 
 use super::PerDevice;
@@ -35,8 +35,8 @@ impl Program {
 
     pub fn loaded(device: &'static Device, image: &[u8]) -> Result<Self> {
         let (program, module) = (Self::new(None), Module::load(device, image)?);
-        for symbol in variable_names(device, image)? {
-            if let Some((name, initial)) = symbol.strip_suffix(INITIAL_VALUE).zip(module.variable(&symbol)) {
+        for symbol in module.variable_names() {
+            if let Some((name, initial)) = symbol.strip_suffix(INITIAL_VALUE).zip(module.variable(symbol)) {
                 program.add_managed(name, Address(initial.address), initial.size, PAGE)?;
             }
         }
@@ -94,11 +94,6 @@ impl Program {
         }
         Ok(module)
     }
-}
-
-fn variable_names(device: &Device, image: &[u8]) -> std::result::Result<Vec<String>, LoadError> {
-    let object = Image::parse(image)?.code_for(device.model().target_id).map(CodeObject::parse).transpose()?;
-    Ok(object.into_iter().flat_map(|object| object.variables.into_keys()).collect())
 }
 
 impl From<LoadError> for Error {

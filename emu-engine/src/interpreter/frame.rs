@@ -208,6 +208,16 @@ impl Frame<'_> {
         &mut self.wave.private
     }
 
+    /// Makes sure that each lane has `bytes` of private memory. Returns false if it may not have as much.
+    #[inline(always)]
+    pub(super) fn extend_private(&mut self, bytes: usize) -> bool {
+        let is_allowed = bytes <= self.launch.max_private_bytes as usize;
+        if is_allowed && bytes > 4 * self.wave.private.len() {
+            self.wave.private.resize(bytes.div_ceil(4), Row::default());
+        }
+        is_allowed
+    }
+
     #[inline(always)]
     pub(super) fn shared(&mut self) -> &mut [u8] {
         bytemuck::cast_slice_mut(&mut self.block.shared)

@@ -129,3 +129,33 @@ impl Routine {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use emu_isa::{Descriptor, Processor, lower_block};
+
+    use super::*;
+
+    /// Whatever the decoder accepts must have steps, and fit in the temporaries.
+    #[test]
+    fn random_machine_code_compiles() {
+        let descriptor = Descriptor { vector_registers: 512, first_accumulator: 256, ..Descriptor::default() };
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut runnable = 0;
+        for processor in Processor::ALL.into_iter().cycle().take(1_000_000) {
+            // The long encodings, and those with a second word, would otherwise be rare.
+            let first = match random.u8(..4) {
+                0 => 0xd000_0000 | random.u32(..1 << 26),
+                1 => random.u32(..1 << 31) & !0x1ff | random.u32(249..=250),
+                _ => random.u32(..),
+            };
+            let code = [first, random.u32(..), 0xbf81_0000];
+            let mode = random.u32(..) & 0x3f0;
+            let start =
+                Location { address: 0, mode, indexed_operands: random.u8(..16) * u8::from(random.u8(..8) == 0) };
+            let block = lower_block(processor, &descriptor, bytemuck::cast_slice(&code), start);
+            runnable += usize::from(!compile::<Baseline>(&block).steps.is_empty());
+        }
+        assert!(runnable > 400_000, "only {runnable} blocks did anything");
+    }
+}

@@ -19,6 +19,9 @@ pub enum DecodeError {
 
 type Result<T> = std::result::Result<T, DecodeError>;
 
+/// Instructions with one of these words cannot be run, and their operands do not follow from their names.
+const IRREGULAR: [&str; 7] = ["mfma", "qsad", "pkaccum", "fork", "rfe", "setvskip", "discard"];
+
 /// Decodes the instruction at the start of `code`.
 pub fn decode(processor: Processor, code: &[u8]) -> Result<Instruction> {
     let mut reader = Reader { processor, words: code.as_chunks().0, bits: 0, taken: 0, literal: None };
@@ -40,6 +43,7 @@ pub fn decode(processor: Processor, code: &[u8]) -> Result<Instruction> {
         0x1e0..=0x1e7 => reader.named_family("image_*"),
         _ => Err(reader.unknown()),
     }?;
+    let form = if IRREGULAR.iter().any(|word| mnemonic.stem.contains(word)) { Form::Opaque } else { form };
     Ok(Instruction { processor, mnemonic, form, size: 4 * reader.taken })
 }
 

@@ -73,9 +73,6 @@ impl Reader<'_> {
     pub(super) fn vop3p(&mut self) -> Decoded {
         self.take_word()?;
         let mnemonic = self.look_up(&opcodes::VOP3P, self.field(16, 7))?;
-        if mnemonic.stem.contains("mfma") {
-            return Ok((mnemonic, Form::Opaque));
-        }
         let modifiers = Modifiers {
             negate: self.field(61, 3) as u8,
             high_half: self.field(11, 3) as u8,

@@ -34,6 +34,11 @@ impl Instruction {
         self.mnemonic.name
     }
 
+    /// Whether its operands are left undecoded, because it cannot be run.
+    pub fn is_known_by_name_only(&self) -> bool {
+        matches!(self.form, Form::Opaque)
+    }
+
     /// In bytes.
     pub fn size(&self) -> usize {
         self.size

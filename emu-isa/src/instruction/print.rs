@@ -84,6 +84,7 @@ fn source_text(operand: Operand, format: Format) -> String {
     match (operand, format.bits) {
         (Operand::Float(INVERSE_TWO_PI), 64) => "0.15915494309189532".into(),
         (Operand::Literal(word), 64) if word > 64 || format.is_float() => format!("{word:#x}"),
+        (Operand::Literal(word), 16) => Operand::Literal(word & 0xffff).to_string(),
         _ => operand.to_string(),
     }
 }
@@ -110,8 +111,12 @@ impl Text {
                 let enabled = (0..).zip(["SRC0", "SRC1", "SRC2", "DST"]).filter(|&(index, _)| bit(value as u8, index));
                 Some(format!("gpr_idx({})", enabled.map(|(_, name)| name).collect::<Vec<_>>().join(",")))
             }
-            "sendmsg" if value == 1 => Some("sendmsg(MSG_INTERRUPT)".into()),
-            "endpgm" | "barrier" | "wakeup" | "icache_inv" | "set_gpr_idx_off" if value == 0 => None,
+            "sendmsg" | "sendmsghalt" if value == 1 => Some("sendmsg(MSG_INTERRUPT)".into()),
+            "sendmsg" | "sendmsghalt" => {
+                Some(format!("sendmsg({}, {}, {})", value & 15, value >> 4 & 7, value >> 8 & 3))
+            }
+            "barrier" | "wakeup" | "icache_inv" | "set_gpr_idx_off" | "ttracedata" => None,
+            _ if stem.starts_with("endpgm") && value == 0 => None,
             _ if stem.contains("branch") || stem == "call" || !has_operands && value <= 64 => Some(value.to_string()),
             _ => Some(format!("{value:#x}")),
         });
@@ -166,10 +171,10 @@ impl Text {
         self.option(modifiers.output_scale != 0, ["", "mul:2", "mul:4", "div:2"][usize::from(modifiers.output_scale)]);
         match form.variant {
             Variant::Short => self.suffix = "_e32",
-            Variant::Long => self.suffix = "_e64",
+            Variant::Long if form.destination.is_some() => self.suffix = "_e64",
             Variant::Sdwa(sdwa) => self.sdwa(sdwa, form),
             Variant::Dpp(dpp) => self.dpp(dpp),
-            Variant::Sole | Variant::Packed { .. } => {}
+            Variant::Long | Variant::Sole | Variant::Packed { .. } => {}
         }
     }
 
@@ -217,6 +222,7 @@ impl Text {
         let or_off = |operand: Option<Operand>| Some(operand.map_or("off".into(), |operand| operand.to_string()));
         let offset = form.offset.unwrap_or(0);
         match form.path {
+            _ if form.action == Action::Fence && processor == Processor::Gfx90a => return,
             _ if form.action == Action::Fence => {}
             Path::Scalar => {
                 self.operand(form.destination);

@@ -28,7 +28,7 @@ impl Signature {
                 Self::new(result, &[Format::U32; 2][..arity])
             }
             "getpc" => Self::new(result, &[]),
-            "setpc" | "rfe" | "cbranch_join" | "set_gpr_idx_idx" | "set_gpr_idx_on" => Self::new(None, &[source]),
+            "setpc" | "cbranch_join" | "set_gpr_idx_idx" | "set_gpr_idx_on" => Self::new(None, &[source]),
             stem if stem.starts_with("cmp_") => Self::new(None, &[source; 2]),
             _ => Self::new(result, &[source; 2][..arity]),
         }

@@ -28,7 +28,7 @@ impl<'b> Lowering<'b> {
     }
 
     /// A DPP source, and which lanes take the result unless all do.
-    pub(super) fn from_other_lane(&self, bits: Expr<'b>, dpp: Dpp) -> (Expr<'b>, Option<Expr<'b>>) {
+    pub(super) fn moved_across_lanes(&self, bits: Expr<'b>, dpp: Dpp) -> (Expr<'b>, Option<Expr<'b>>) {
         let source = self.ir.lane_constants(|lane| dpp.pattern.source_of(lane).unwrap_or(WAVE));
         let is_enabled = |&lane: &u32| dpp.rows >> (lane / ROW) & dpp.banks >> (lane % ROW / 4) & 1 == 1;
         let enabled: u64 = (0..WAVE).filter(is_enabled).map(|lane| 1 << lane).sum();

@@ -40,7 +40,7 @@ impl<'b> Lowering<'b> {
         let mut bits = self.source_bits(form, destination, format)?;
         let mut is_written = None;
         if let Variant::Dpp(dpp) = form.variant {
-            (bits[0].0, is_written) = self.from_other_lane(bits[0].0, dpp);
+            (bits[0].0, is_written) = self.moved_across_lanes(bits[0].0, dpp);
         }
         let mut sources: Vec<_> =
             bits.iter().enumerate().map(|(index, &(bits, format))| self.modified(form, index, bits, format)).collect();

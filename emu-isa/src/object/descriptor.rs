@@ -28,7 +28,7 @@ const USER_REGISTERS: [UserRegister; 7] = [
 /// A kernel whose arguments are preloaded begins with this many bytes for firmware that cannot preload.
 const PRELOAD_PROLOGUE: u64 = 256;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Descriptor {
     /// Of the descriptor itself, in the memory image.
     pub offset: u64,
@@ -55,6 +55,9 @@ pub struct Descriptor {
 }
 
 impl Descriptor {
+    /// The most that the hardware can give each thread.
+    pub const MAX_PRIVATE_BYTES: u32 = 128 << 10;
+
     pub(super) fn parse(bytes: &[u8; 64], offset: u64) -> Self {
         let word = |at: usize| u32::from_le_bytes(bytes.as_chunks().0[at / 4]);
         let field = |at: usize, first: u32, bits: u32| word(at) >> first & ((1 << bits) - 1);

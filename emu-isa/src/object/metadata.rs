@@ -102,6 +102,9 @@ impl Kernel<'_> {
         if argument_bytes > MAX_ARGUMENT_BYTES {
             return Err(damaged(format!("the arguments of {:?} take more than 1 MiB", self.name)));
         }
+        if descriptor.private_bytes > Descriptor::MAX_PRIVATE_BYTES {
+            return Err(damaged(format!("{:?} needs more private memory than any device has", self.name)));
+        }
         let (mut parameters, mut hidden) = (Vec::new(), Vec::new());
         for &Argument { offset, size, kind } in &self.arguments {
             let parameter = Parameter { offset, size, is_pointer: kind == "global_buffer" };

@@ -40,7 +40,7 @@ impl<E: Element> Cell<E> {
 
     #[inline(always)]
     pub fn private(frame: &mut Frame, offset: u32, lane: usize) -> Result<Self, Cause> {
-        match offset as usize + size_of::<E>() <= 4 * frame.private().len() {
+        match frame.extend_private(offset as usize + size_of::<E>()) {
             true => Ok(Self(Kind::Private { offset: offset as usize, lane })),
             false => Err(Cause::OutsideStack { offset }),
         }

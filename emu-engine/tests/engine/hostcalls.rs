@@ -1,0 +1,56 @@
+//! `printf`, `assert` and `new` in kernels.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
+
+use emu_isa::Processor;
+use emu_testkit::run;
+
+use crate::{on_emulator, source};
+
+/// One command for each processor and each way of finding the hostcall buffer.
+fn commands(what: &str) -> impl Iterator<Item = Command> {
+    let builds =
+        [["-O0", "-mcode-object-version=5"], ["-O3", "-mcode-object-version=4"], ["-O3", "-mcode-object-version=6"]];
+    let programs = builds.into_iter().map(|flags| source("hostcalls").flag("-w").flags(flags).program());
+    programs.flat_map(move |program| {
+        Processor::ALL.map(|processor| {
+            let mut command = on_emulator(&program, processor);
+            command.arg(what);
+            command
+        })
+    })
+}
+
+#[test]
+fn printf_prints_and_returns_what_the_hosts_does() {
+    for (mut device, mut host) in commands("formats").zip(commands("host-formats")) {
+        assert_eq!(run(&mut device), run(&mut host));
+    }
+}
+
+#[test]
+fn every_thread_of_a_large_grid_prints_its_line_whole() {
+    for mut command in commands("crowd") {
+        let mut numbers: Vec<u32> = run(&mut command).lines().filter_map(|line| line.parse().ok()).collect();
+        numbers.sort_unstable();
+        assert!(numbers.into_iter().eq(0..10_000));
+    }
+}
+
+#[test]
+fn threads_get_separate_memory_from_new() {
+    for mut command in commands("heap") {
+        assert_eq!(run(&mut command), "result 9900\n");
+    }
+}
+
+#[test]
+fn a_failed_assertion_prints_its_condition_and_aborts() {
+    for mut command in commands("assertion") {
+        let output = command.output().unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(stderr.contains("threadIdx.x < limit") && stderr.contains("thread (63, 0, 0)"), "{stderr}");
+        assert_eq!(output.status.signal(), Some(libc::SIGABRT));
+    }
+}
