@@ -13,16 +13,21 @@ use crate::process::runtime;
 
 thread_local! {
     pub static LAST_ERROR: Cell<Status> = const { Cell::new(hipSuccess) };
-    static DEVICE: Cell<usize> = const { Cell::new(0) };
+    static DEVICE: Cell<Option<usize>> = const { Cell::new(None) };
     static STREAMS: RefCell<BTreeMap<usize, Arc<Stream>>> = const { RefCell::new(BTreeMap::new()) };
 }
 
 pub fn current_device() -> &'static Device {
-    &runtime().devices()[DEVICE.get()]
+    chosen_device().unwrap_or_else(|| &runtime().devices()[0])
+}
+
+/// None until the thread has called `hipSetDevice`.
+pub fn chosen_device() -> Option<&'static Device> {
+    DEVICE.get().map(|ordinal| &runtime().devices()[ordinal])
 }
 
 pub fn set_current_device(device: &Device) {
-    DEVICE.set(device.ordinal());
+    DEVICE.set(Some(device.ordinal()));
 }
 
 /// This thread's stream on the current device. Once that has been destroyed the null stream stands in, since it

@@ -22,6 +22,7 @@ pub enum CacheConfig {
 /// What a program can set on a device, for all of its threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DeviceSettings {
+    pub cache_config: CacheConfig,
     /// As given to `hipSetDeviceFlags`.
     pub flags: u32,
     /// Each thread's stack in kernels that recurse or call through pointers.
@@ -33,7 +34,7 @@ pub struct DeviceSettings {
 impl Default for DeviceSettings {
     fn default() -> Self {
         const SCHEDULE_SPIN: u32 = 1;
-        Self { flags: SCHEDULE_SPIN, stack_bytes: 1024, heap_bytes: 8 << 20 }
+        Self { cache_config: CacheConfig::default(), flags: SCHEDULE_SPIN, stack_bytes: 1024, heap_bytes: 8 << 20 }
     }
 }
 
@@ -147,7 +148,6 @@ impl Device {
         }
         *self.chosen_pool.lock() = Weak::new();
         *self.settings() = DeviceSettings::default();
-        *self.runtime.cache_config() = CacheConfig::default();
     }
 
     /// Waits for every stream, and leaves their faults to be reported later.

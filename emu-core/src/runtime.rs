@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
 use crate::scheduler::Scheduler;
 use crate::{
-    Allocation, CacheConfig, Captures, Device, DeviceModel, Error, Fault, MODELS, MemPool, Memory, Options, Result,
-    Stream,
+    Allocation, Captures, Device, DeviceModel, Error, Fault, MODELS, MemPool, Memory, Options, Result, Stream,
 };
 
 /// What the layer above knows and the runtime does not.
@@ -28,7 +27,6 @@ pub struct Runtime {
     devices: OnceLock<Vec<Device>>,
     memory: Memory,
     captures: Captures,
-    cache_config: Mutex<CacheConfig>,
     loans: Mutex<HashMap<u64, Loan>>,
     pub(crate) scheduler: Scheduler,
 }
@@ -62,7 +60,6 @@ impl Runtime {
             devices: OnceLock::new(),
             memory: Memory::new(&models)?,
             captures: Captures::default(),
-            cache_config: Mutex::default(),
             loans: Mutex::default(),
             scheduler: Scheduler::new(),
         }));
@@ -89,11 +86,6 @@ impl Runtime {
 
     pub fn captures(&self) -> &Captures {
         &self.captures
-    }
-
-    /// One for all devices: AMD's tests set it and read it back on threads whose current devices differ.
-    pub fn cache_config(&self) -> MutexGuard<'_, CacheConfig> {
-        self.cache_config.lock()
     }
 
     /// Keeps an allocation alive until its address is passed to [`free`](Self::free).

@@ -65,7 +65,8 @@ impl Module {
     pub fn load(device: &'static Device, image: &[u8]) -> Result<Arc<Self>, LoadError> {
         let (image, target) = (Image::parse(image)?, device.model().target_id);
         let missing = || LoadError::NoCodeForDevice { device: target, targets: image.targets() };
-        let object = CodeObject::parse(image.code_for(target).ok_or_else(missing)?)?;
+        let bytes = image.code_for(target)?.ok_or_else(missing)?;
+        let object = CodeObject::parse(&bytes)?;
 
         let mut image = device.allocate(MemoryKind::Device, object.size().max(1), 0)?;
         let base = image.address();

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use emu_core::{Allocation, AllocationInfo, Device, MemoryKind};
+use emu_core::{Access, Allocation, AllocationInfo, Device};
 use parking_lot::Mutex;
 
 use crate::launch::Name;
@@ -64,7 +64,7 @@ impl Storage {
 
 /// Whether the kernels of `device` can reach an allocation.
 pub(crate) fn is_visible(allocation: &AllocationInfo, device: &Device) -> bool {
-    allocation.kind != MemoryKind::Device || allocation.device == device.ordinal()
+    device.permissions().allows(allocation.address, 1, Access::Write)
 }
 
 impl Claim {

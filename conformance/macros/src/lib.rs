@@ -6,21 +6,16 @@ use syn::{ItemFn, LitStr, parse_macro_input};
 
 /// Like `#[test]`, but the test gets a process, and so a runtime, of its own.
 ///
-/// - `#[hip_test(not_on_rocm = "REASON")]` is ignored on AMD's runtime, which does not keep the rule.
-/// - `#[hip_test(emulator_lacks = "FEATURE")]` is ignored on the emulator.
+/// `#[hip_test(not_on_rocm = "REASON")]` is ignored on AMD's runtime, which does not keep the rule.
 #[proc_macro_attribute]
 pub fn hip_test(arguments: TokenStream, function: TokenStream) -> TokenStream {
     let mut ignore = None;
     let parser = syn::meta::parser(|argument| {
-        let text = argument.value()?.parse::<LitStr>()?.value();
-        let (condition, reason) = if argument.path.is_ident("not_on_rocm") {
-            (quote!(feature = "rocm"), text)
-        } else if argument.path.is_ident("emulator_lacks") {
-            (quote!(not(feature = "rocm")), format!("the emulator lacks {text}"))
-        } else {
-            return Err(argument.error("expected `not_on_rocm` or `emulator_lacks`"));
-        };
-        ignore = Some(quote!(#[cfg_attr(#condition, ignore = #reason)]));
+        if !argument.path.is_ident("not_on_rocm") {
+            return Err(argument.error("expected `not_on_rocm`"));
+        }
+        let reason = argument.value()?.parse::<LitStr>()?;
+        ignore = Some(quote!(#[cfg_attr(feature = "rocm", ignore = #reason)]));
         Ok(())
     });
     parse_macro_input!(arguments with parser);

@@ -60,7 +60,7 @@ fn a_bundle_loads_from_memory() {
     assert_eq!(result_of(load_from_memory("bundle")), [102, 104, 106]);
 }
 
-#[hip_test(emulator_lacks = "compressed bundles")]
+#[hip_test]
 fn a_compressed_bundle_loads() {
     assert_eq!(result_of(load("compressed-bundle")), [102, 104, 106]);
     assert_eq!(result_of(load_from_memory("compressed-bundle")), [102, 104, 106]);

@@ -145,6 +145,14 @@ fn the_cache_config_reads_back_on_a_thread_with_another_current_device() {
     assert_eq!(get(hipDeviceGetCacheConfig), hipFuncCachePreferL1);
 }
 
+#[hip_test(not_on_rocm = "HIP documents this, but AMD's runtime stores no cache config")]
+fn each_device_has_its_own_cache_config() {
+    use_second_device();
+    hipDeviceSetCacheConfig(hipFuncCachePreferL1).unwrap();
+    hipSetDevice(0).unwrap();
+    assert_eq!(get(hipDeviceGetCacheConfig), hipFuncCachePreferNone);
+}
+
 #[hip_test]
 fn an_allocation_comes_from_the_pool_of_its_streams_device() {
     let first = stream();

@@ -3,6 +3,7 @@
 use emu_core::CacheConfig;
 
 use crate::prelude::*;
+use crate::thread::chosen_device;
 
 const MAX_STACK_BYTES: u64 = (128 << 10) - STACK_ALIGNMENT;
 const STACK_ALIGNMENT: u64 = 16;
@@ -23,7 +24,7 @@ fn hipSetDeviceFlags(flags: u32) -> Result<()> {
 
 #[hip_api]
 fn hipDeviceGetCacheConfig(config: Out<hipFuncCache_t>) -> Result<()> {
-    config.set(match *runtime().cache_config() {
+    config.set(match current_device().settings().cache_config {
         CacheConfig::PreferNone => hipFuncCachePreferNone,
         CacheConfig::PreferShared => hipFuncCachePreferShared,
         CacheConfig::PreferL1 => hipFuncCachePreferL1,
@@ -31,15 +32,20 @@ fn hipDeviceGetCacheConfig(config: Out<hipFuncCache_t>) -> Result<()> {
     })
 }
 
-/// AMD's tests expect an unknown value to be accepted, and to mean no preference.
+/// AMD's tests expect an unknown value to restore the default, and a thread that has chosen no device to be heard by
+/// one that has. With several devices they pass only if both of these reach every device.
 #[hip_api]
 fn hipDeviceSetCacheConfig(config: hipFuncCache_t) -> Result<()> {
-    *runtime().cache_config() = match config {
+    let preference = match config {
         hipFuncCachePreferShared => CacheConfig::PreferShared,
         hipFuncCachePreferL1 => CacheConfig::PreferL1,
         hipFuncCachePreferEqual => CacheConfig::PreferEqual,
         _ => CacheConfig::PreferNone,
     };
+    let own = chosen_device().filter(|_| config.name().is_some());
+    for device in own.map_or(runtime().devices(), std::slice::from_ref) {
+        device.settings().cache_config = preference;
+    }
     Ok(())
 }
 

@@ -13,7 +13,7 @@ pub fn assert_agrees_with_objdump(program: &Path, processor: Processor) {
     let executable = fs::read(program).unwrap();
     let bundle = object::File::parse(&*executable).unwrap().section_by_name(".hip_fatbin").unwrap().data().unwrap();
     let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, Image::parse(bundle).unwrap().code_for(processor.name()).unwrap()).unwrap();
+    fs::write(&file, Image::parse(bundle).unwrap().code_for(processor.name()).unwrap().unwrap()).unwrap();
     let listing = run(tool("llvm-objdump").arg("--disassemble").arg(file.path()));
 
     let mut checked = 0;

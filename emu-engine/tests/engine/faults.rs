@@ -123,8 +123,11 @@ fn past_its_end_shared_memory_ignores_writes_and_reads_as_zero() {
 #[test]
 fn every_truncation_of_a_bundle_is_refused() {
     on_each_processor(|gpu| {
-        let bundle = bundle();
-        for length in (0..bundle.len()).step_by(37) {
+        let compressed = fs::read(source("faults").flags(["-w", "--offload-compress"]).bundle()).unwrap();
+        assert!(compressed.starts_with(b"CCOB") && Module::load(gpu.device, &compressed).is_ok());
+        for (bundle, length) in
+            [bundle(), compressed].iter().flat_map(|it| (0..it.len()).step_by(37).map(move |n| (it, n)))
+        {
             let error = Module::load(gpu.device, &bundle[..length]).err();
             assert!(matches!(error, Some(LoadError::Format(FormatError::Truncated(_)))), "{length}: {error:?}");
         }

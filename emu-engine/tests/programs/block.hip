@@ -191,7 +191,13 @@ void one_counter() {
   require(hipDeviceSynchronize());
   std::sort(&tickets[0], &tickets[900]);
   u32 total = 0, most = 0;
-  expect("tickets", tickets, [&](size_t i) { return (total += tickets[i] & 7) - (tickets[i] & 7) << 3 | (tickets[i] & 7); });
+  // In whatever order they were drawn, each starts where the one before ends.
+  for (u32 i = 0; i < 900; i++) {
+    u32 size = tickets[i] & 7;
+    tickets[i] = (tickets[i] >> 3) - total;
+    total += size;
+  }
+  expect("tickets", tickets, [](size_t) { return 0; });
   for (u32 i = 0; i < 900; i++) most = i % 7 > 2 ? std::max(most, i * 37 % 1000) : most;
   expect("counter", counter, [&](size_t i) { return i ? most : 128 * 21 + 6; });
 }

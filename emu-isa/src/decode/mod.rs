@@ -20,7 +20,7 @@ pub enum DecodeError {
 type Result<T> = std::result::Result<T, DecodeError>;
 
 /// Instructions with one of these words cannot be run, and their operands do not follow from their names.
-const IRREGULAR: [&str; 7] = ["mfma", "qsad", "pkaccum", "fork", "rfe", "setvskip", "discard"];
+const IRREGULAR: [&str; 9] = ["mfma", "fp8", "bf8", "qsad", "pkaccum", "fork", "rfe", "setvskip", "discard"];
 
 /// Decodes the instruction at the start of `code`.
 pub fn decode(processor: Processor, code: &[u8]) -> Result<Instruction> {
@@ -43,7 +43,7 @@ pub fn decode(processor: Processor, code: &[u8]) -> Result<Instruction> {
         0x1e0..=0x1e7 => reader.named_family("image_*"),
         _ => Err(reader.unknown()),
     }?;
-    let form = if IRREGULAR.iter().any(|word| mnemonic.stem.contains(word)) { Form::Opaque } else { form };
+    let form = if IRREGULAR.iter().any(|word| mnemonic.name.contains(word)) { Form::Opaque } else { form };
     Ok(Instruction { processor, mnemonic, form, size: 4 * reader.taken })
 }
 

@@ -1,39 +1,60 @@
 //! What a program hands to the runtime: an offload bundle, or one bare code object.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use object::LittleEndian as LE;
 use object::elf::{EM_AMDGPU, FileHeader64};
 
+use super::compressed::Compressed;
 use super::{FormatError, Result, target};
 
 const BUNDLE_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
-const COMPRESSED_MAGIC: &[u8] = b"CCOB";
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 /// Ends the triple of an entry's id, as in `hipv4-amdgcn-amd-amdhsa--gfx90a`.
 const TRIPLE_END: &str = "-amdhsa-";
+/// How much of a compressed bundle is expanded to read its table: enough for hundreds of targets.
+const MAX_TABLE_BYTES: usize = 64 << 10;
 
-/// Code objects by target.
+/// Code objects by target. A compressed bundle is expanded only as far as it is read.
 pub struct Image<'a> {
-    entries: Vec<(String, &'a [u8])>,
+    contents: Contents<'a>,
+    entries: Vec<(String, Range<usize>)>,
+}
+
+enum Contents<'a> {
+    Plain(&'a [u8]),
+    Compressed(Compressed<'a>),
 }
 
 /// Where an image's code objects are, as far as its headers say.
 struct Layout {
     kind: &'static str,
-    entries: Vec<(String, std::ops::Range<usize>)>,
+    entries: Vec<(String, Range<usize>)>,
     size: usize,
 }
 
 impl<'a> Image<'a> {
     /// The size of an image of which only the start is known. `read(n)` gives its first `n` bytes, if it has as many.
     pub fn measure(read: impl Fn(usize) -> Option<&'a [u8]>) -> Result<usize> {
+        if let Some(compressed) = Compressed::read(&read)? {
+            return Ok(compressed.size);
+        }
         let layout = Layout::read(&read)?;
         read(layout.size).map(|_| layout.size).ok_or(FormatError::Truncated(layout.kind))
     }
 
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        let Layout { kind, entries, .. } = Layout::read(|size| bytes.get(..size))?;
-        let entries = entries.into_iter().map(|(target, range)| Some((target, bytes.get(range)?)));
-        Ok(Self { entries: entries.collect::<Option<_>>().ok_or(FormatError::Truncated(kind))? })
+        let read = |size| bytes.get(..size);
+        Self::measure(read)?;
+        let Some(compressed) = Compressed::read(read)? else {
+            return Ok(Self { contents: Contents::Plain(bytes), entries: Layout::read(read)?.entries });
+        };
+        let table = compressed.expand(0..compressed.expanded_size.min(MAX_TABLE_BYTES))?;
+        Ok(Self {
+            contents: Contents::Compressed(compressed),
+            entries: Layout::read(|size| table.get(..size))?.entries,
+        })
     }
 
     pub fn targets(&self) -> Vec<String> {
@@ -41,12 +62,20 @@ impl<'a> Image<'a> {
     }
 
     /// The code object for a device with the given target id.
-    pub fn code_for(&self, device_id: &str) -> Option<&'a [u8]> {
-        self.entries.iter().find(|(target, _)| target::runs_on(target, device_id)).map(|&(_, code)| code)
+    pub fn code_for(&self, device_id: &str) -> Result<Option<Cow<'a, [u8]>>> {
+        let code = |range: Range<usize>| match &self.contents {
+            Contents::Plain(bytes) => Ok(bytes[range].into()),
+            Contents::Compressed(compressed) => compressed.expand(range).map(Cow::from),
+        };
+        self.range_for(device_id).map(code).transpose()
     }
 
     pub fn has_code_for(&self, device_id: &str) -> bool {
-        self.code_for(device_id).is_some()
+        self.range_for(device_id).is_some()
+    }
+
+    fn range_for(&self, device_id: &str) -> Option<Range<usize>> {
+        self.entries.iter().find(|(target, _)| target::runs_on(target, device_id)).map(|(_, range)| range.clone())
     }
 }
 
@@ -54,10 +83,6 @@ impl Layout {
     fn read<'a>(read: impl Fn(usize) -> Option<&'a [u8]>) -> Result<Self> {
         match read(4).ok_or(FormatError::Truncated("code object"))? {
             ELF_MAGIC => Self::of_elf(read),
-            COMPRESSED_MAGIC => Err(FormatError::Unsupported {
-                what: "a compressed bundle".into(),
-                remedy: "build the program with --no-offload-compress",
-            }),
             start if BUNDLE_MAGIC.starts_with(start) => match read(BUNDLE_MAGIC.len()) {
                 Some(magic) if magic != BUNDLE_MAGIC => Err(FormatError::Unrecognised),
                 _ => Self::of_bundle(read).ok_or(FormatError::Truncated("offload bundle")),

@@ -1,6 +1,7 @@
 //! The containers that machine code comes in: a bundle holds one code object per target, and each holds kernels.
 
 mod code_object;
+mod compressed;
 mod descriptor;
 mod image;
 mod metadata;
