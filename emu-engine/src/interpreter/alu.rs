@@ -36,10 +36,20 @@ fn word<S: Simd>(simd: S, site: &Site, operation: Alu, ty: Type) -> Option<Step>
         (Add, _) => |a: u32, b: u32| a.wrapping_add(b),
         (Sub, _) => |a: u32, b: u32| a.wrapping_sub(b),
         (Mul, _) => |a: u32, b: u32| a.wrapping_mul(b),
+        (Add3, _) => |a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_add(c),
+        (MulAdd, _) => |a: u32, b: u32, c: u32| a.wrapping_mul(b).wrapping_add(c),
+        (ShiftAdd, _) => |a: u32, count: u32, c: u32| a.wrapping_shl(count).wrapping_add(c),
         (MulHigh, U32) => |a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32,
         (MulHigh, I32) => |a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32,
-        (MulWide, U32) => |a: u32, b: u32| u64::from(a) * u64::from(b),
-        (MulWide, I32) => |a: i32, b: i32| i64::from(a) * i64::from(b),
+        (WideMulAdd, U32) => |a: u32, b: u32, c: u64| {
+            let sum = (u64::from(a) * u64::from(b)).wrapping_add(c);
+            (sum, sum < c)
+        },
+        (WideMulAdd, I32) => |a: i32, b: i32, c: i64| {
+            let product = i64::from(a) * i64::from(b);
+            let sum = product.wrapping_add(c);
+            (sum, ((sum as u64) < c as u64) ^ (product ^ c < 0))
+        },
         // Every address is made of these two, which can skip half of the work.
         (AddWithCarry, _) if site.arguments.len() == 2 => |a: u32, b: u32| (a.wrapping_add(b), a.wrapping_add(b) < a),
         (AddWithCarry, _) if site.flag.is_empty() => |a: u32, b: u32, carry: bool| a.wrapping_add(b).wrapping_add(carry.into()),
@@ -82,9 +92,8 @@ fn word<S: Simd>(simd: S, site: &Site, operation: Alu, ty: Type) -> Option<Step>
 fn double_word<S: Simd>(simd: S, site: &Site, operation: Alu, ty: Type) -> Option<Step> {
     type Halves = [u32; 2];
     table! { simd, site, match (operation, ty) {
-        (Add, _) => |a: Halves, b: Halves| {
-            [a[0].wrapping_add(b[0]), a[1].wrapping_add(b[1]).wrapping_add((!a[0] < b[0]).into())]
-        },
+        (Add, _) => |a: Halves, b: Halves| math::add_halves(a, b),
+        (ShiftAdd, _) => |a: Halves, count: u32, c: Halves| math::add_halves(math::shift_halves_left(a, count), c),
         (Sub, _) => |a: u64, b: u64| a.wrapping_sub(b),
         (Mul, _) => |a: u64, b: u64| a.wrapping_mul(b),
         (Min, I64) => |a: i64, b: i64| a.min(b),

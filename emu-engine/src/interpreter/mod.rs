@@ -67,10 +67,24 @@ pub(crate) struct Routine {
 fn compile<S: Simd>(block: &Block) -> Routine {
     let simd = S::detect().expect("`using` has checked the CPU");
     let Placement { sites, constants, exit_argument } = Placement::of(block);
-    let polls = |site: &&Site| match site.op {
-        Op::Load(access) | Op::UniformLoad(access) | Op::Atomic(access, ..) => {
-            access.cache.coherent || access.cache.system
+    if std::env::var_os("DUMP").is_some() {
+        let mut last = 0;
+        for s in &sites {
+            eprint!(
+                "{}{}{} ",
+                if s.address != last { "|" } else { "" },
+                if s.is_uniform { "s" } else { "v" },
+                match &s.op {
+                    Op::Alu(a, t) => format!("{a:?}{t:?}"),
+                    o => format!("{o:?}").split("(").next().unwrap().to_string(),
+                }
+            );
+            last = s.address;
         }
+        eprintln!();
+    }
+    let polls = |site: &&Site| match site.op {
+        Op::Load(access) | Op::UniformLoad(access) | Op::Atomic(access, ..) => access.cache.is_coherent(),
         Op::Query(_) => true,
         _ => false,
     };

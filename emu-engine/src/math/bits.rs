@@ -6,7 +6,13 @@ pub(crate) fn signed_bit_field(value: i32, offset: u32, width: u32) -> i32 {
     if width.is_multiple_of(32) { 0 } else { value.wrapping_shr(offset).wrapping_shl(unused).wrapping_shr(unused) }
 }
 
-/// Shifts a 64-bit value that is given as its low and high words.
+/// Adds 64-bit values that are given as their low and high words.
+#[inline(always)]
+pub(crate) fn add_halves(a: [u32; 2], b: [u32; 2]) -> [u32; 2] {
+    let low = a[0].wrapping_add(b[0]);
+    [low, a[1].wrapping_add(b[1]).wrapping_add((low < a[0]).into())]
+}
+
 #[inline(always)]
 pub(crate) fn shift_halves_left([low, high]: [u32; 2], count: u32) -> [u32; 2] {
     let (shifted, carried) = (low.wrapping_shl(count), (low >> 1).wrapping_shr(!count));

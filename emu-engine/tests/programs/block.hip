@@ -127,6 +127,21 @@ void blocks_wait_for_each_other() {
   expect("chain of blocks", chain, [](size_t i) { return 101 - i; });
 }
 
+// Libraries publish a value together with its flag in one store of up to 16 bytes, so no load may see half of one.
+template <int N> void stores_are_whole() {
+  Shared<Vector<u32, N>> slots(64);
+  Shared<u32> torn(1);
+  launch(16, 64, 0, [slots = slots.data, torn = torn.data] __device__ {
+    for (u32 round = 0; round < 2000; round++) {
+      volatile Vector<u32, N>* slot = slots + (round % 2 ? threadIdx.x : threadIdx.x * 5 % 64);
+      Vector<u32, N> seen = *slot;
+      *slot = round + 2000 * blockIdx.x;
+      if (seen[0] != seen[N - 1]) atomicAdd(torn, 1);
+    }
+  });
+  expect("torn loads", torn, [](size_t) { return 0; });
+}
+
 // For operations whose order does not matter. A thread of its own then shows that the old value is returned.
 template <class T, class Device, class Host> void atomic(const char* name, Device on_device, Host on_host) {
   constexpr u32 threads = 192, bins = 6;
@@ -234,6 +249,8 @@ int main() {
   for (u32 threads : {33, 64, 100, 1024}) scan_with_barriers(threads);
   uneven_waves();
   blocks_wait_for_each_other();
+  stores_are_whole<2>();
+  stores_are_whole<4>();
   integer_atomics<u32, i32>();
   integer_atomics<u64, i64>();
   real_atomics<float>();

@@ -74,9 +74,14 @@ pub enum Alu {
     /// All ones if the value is zero.
     LeadingZeros,
     TrailingZeros,
-    /// The high word of the product, or both words.
+    /// The high word of the product.
     MulHigh,
-    MulWide,
+    /// (a, b, c): a + b, a × b or a << b, and then plus c. Indices are made of these.
+    Add3,
+    MulAdd,
+    ShiftAdd,
+    /// (a, b, 64-bit c): the whole product, plus c. The flag is the 65th bit of the sum.
+    WideMulAdd,
     /// (a, b, carry in if there is one). The flag is the carry out.
     AddWithCarry,
     /// (a, b, borrow in). The flag is the borrow out.
@@ -127,8 +132,8 @@ impl Alu {
         match self {
             Equal | NotEqual | Less | LessOrEqual | IsInClass => Type::Bool,
             Convert(to) => to,
-            MulWide if ty.is_signed() => Type::I64,
-            MulWide => Type::U64,
+            WideMulAdd if ty.is_signed() => Type::I64,
+            WideMulAdd => Type::U64,
             CountOnes | LeadingZeros | TrailingZeros => Type::U32,
             Exponent => Type::I32,
             _ => ty,
@@ -136,14 +141,18 @@ impl Alu {
     }
 
     pub(super) fn has_own_flag(self) -> bool {
-        matches!(self, Self::AddWithCarry | Self::SubWithBorrow | Self::AddWithOverflow | Self::DivScale)
+        matches!(
+            self,
+            Self::AddWithCarry | Self::SubWithBorrow | Self::AddWithOverflow | Self::WideMulAdd | Self::DivScale
+        )
     }
 
     /// The one type that stands for all those on which the operation has the same bits.
     pub(super) fn canonical_type(self, ty: Type) -> Type {
         use Alu::*;
         match self {
-            Select | And | AndNot | Or | OrNot | Xor | ShiftLeft | PermuteBytes | ReverseBits => ty.unsigned(),
+            Select | Add3 | MulAdd | ShiftAdd | And | AndNot | Or | OrNot | Xor | ShiftLeft | PermuteBytes
+            | ReverseBits => ty.unsigned(),
             CountOnes | LeadingZeros | TrailingZeros | AddWithCarry | SubWithBorrow => ty.unsigned(),
             Add | Sub | Mul | Equal | NotEqual if !ty.is_float() => ty.unsigned(),
             _ => ty,

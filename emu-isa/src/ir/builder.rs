@@ -173,6 +173,11 @@ impl<'b> Expr<'b> {
         if is_identity && !self.ty.is_float() && others[0].as_constant() == Some(0) {
             return self;
         }
+        if let (Alu::And, Type::U32, Some(a)) = (alu, self.ty, self.as_constant())
+            && let Some(b) = others[0].as_constant()
+        {
+            return self.builder.word(a & b);
+        }
         // A negated source costs nothing in these.
         match (alu, self.negated(), others.first().and_then(Self::negated)) {
             (Alu::Add, _, Some(b)) => self - b,

@@ -46,6 +46,13 @@ pub struct CacheBits {
     pub system: bool,
 }
 
+impl CacheBits {
+    /// Whether the access is meant to see, or be seen by, other waves as they run.
+    pub fn is_coherent(self) -> bool {
+        self.coherent || self.system
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Atomic {
     Swap,

@@ -16,7 +16,7 @@ impl<'b> Lowering<'b> {
             ("subb_co", &[a, b, borrow]) | ("subbrev_co", &[b, a, borrow]) => {
                 a.apply_with_flag(Alu::SubWithBorrow, &[b, borrow])
             }
-            ("mad", &[a, b, c]) if c.ty.words() > a.ty.words() => wide_multiply_add(a, b, c),
+            ("mad", &[a, b, c]) if c.ty.words() > a.ty.words() => a.apply_with_flag(Alu::WideMulAdd, &[b, c]),
             ("div_scale", &[value, denominator, numerator]) => {
                 value.apply_with_flag(Alu::DivScale, &[denominator, numerator])
             }
@@ -45,8 +45,11 @@ impl<'b> Lowering<'b> {
         let below = |high_word: u32| self.ir.lane_constants(|lane| (((1_u64 << lane) - 1) >> (32 * high_word)) as u32);
         Some(match (stem, sources) {
             ("mul_hi", &[a, b]) => a.apply(Alu::MulHigh, &[b]),
-            ("mad" | "mad_legacy", &[a, b, c]) => a * b + c,
-            ("add3", &[a, b, c]) => a + b + c,
+            // With clamping, the sources arrive in 64 bits.
+            ("mad" | "mad_legacy", &[a, b, c]) if a.ty.words() == 2 => a * b + c,
+            ("mad" | "mad_legacy", &[a, b, c]) => a.apply(Alu::MulAdd, &[b, c]),
+            ("add3", &[a, b, c]) if a.ty.words() == 2 => a + b + c,
+            ("add3", &[a, b, c]) => a.apply(Alu::Add3, &[b, c]),
             ("not", &[a]) => !a,
             ("and", &[a, b]) => a & b,
             ("or", &[a, b]) => a | b,
@@ -57,9 +60,9 @@ impl<'b> Lowering<'b> {
             ("xad", &[a, b, c]) => (a ^ b) + c,
             ("lshlrev", &[by, a]) => a << count(by),
             ("lshrrev" | "ashrrev", &[by, a]) => a >> count(by),
+            ("lshl_add", &[a, by, c]) if by.as_constant() == Some(0) => a + c,
             // The 64-bit form has only three bits of count.
-            ("lshl_add", &[a, by, c]) if element.bits == 64 && by.as_constant().is_none() => (a << (by & 7)) + c,
-            ("lshl_add", &[a, by, c]) => (a << by) + c,
+            ("lshl_add", &[a, by, c]) => a.apply(Alu::ShiftAdd, &[if element.bits == 64 { by & 7 } else { by }, c]),
             ("add_lshl", &[a, b, by]) => (a + b) << by,
             ("lshl_or", &[a, by, c]) => a << by | c,
             ("bfe", &[a, offset, width]) => a.apply(Alu::BitField, &[offset, width]),
@@ -240,14 +243,6 @@ pub(super) fn pack_halves<'b>(low: Expr<'b>, high: Expr<'b>) -> Expr<'b> {
     // A half-precision value has nothing in its high bits.
     let low = if low.ty == Type::F16 { low } else { low & 0xffff };
     low.cast(Type::U32) | high << 16
-}
-
-/// The carry is the 65th bit of the sum.
-fn wide_multiply_add<'b>(a: Expr<'b>, b: Expr<'b>, c: Expr<'b>) -> (Expr<'b>, Expr<'b>) {
-    let product = a.apply(Alu::MulWide, &[b]);
-    let sum = product + c;
-    let carry = sum.cast(Type::U64).is_below(product);
-    (sum, if c.ty.is_signed() { carry ^ (product ^ c).is_below(0) } else { carry })
 }
 
 fn distance<'b>(a: Expr<'b>, b: Expr<'b>) -> Expr<'b> {

@@ -6,6 +6,7 @@ use bytemuck::{bytes_of, bytes_of_mut, pod_read_unaligned};
 use emu_core::Access;
 
 use super::element::Element;
+use super::whole;
 use crate::interpreter::Frame;
 use crate::interpreter::frame::CHUNK_LANES;
 use crate::trouble::Cause;
@@ -51,7 +52,7 @@ impl<E: Element> Cell<E> {
         let mut element = E::zeroed();
         match self.0 {
             // SAFETY: the launch allows this element.
-            Kind::Global(pointer) => unsafe { pointer.read_unaligned() },
+            Kind::Global(pointer) => unsafe { whole::read(pointer) },
             Kind::Shared(offset) => {
                 frame.shared().get(offset..offset + size_of::<E>()).map_or(element, pod_read_unaligned)
             }
@@ -66,7 +67,7 @@ impl<E: Element> Cell<E> {
     pub fn write(&self, frame: &mut Frame, mut element: E) {
         match self.0 {
             // SAFETY: the launch allows this element.
-            Kind::Global(pointer) => unsafe { pointer.write_unaligned(element) },
+            Kind::Global(pointer) => unsafe { whole::write(pointer, element) },
             Kind::Shared(offset) => {
                 if let Some(bytes) = frame.shared().get_mut(offset..offset + size_of::<E>()) {
                     bytes.copy_from_slice(bytes_of(&element));

@@ -7,6 +7,7 @@ mod addressing;
 mod cell;
 mod element;
 mod span;
+mod whole;
 
 use emu_core::Access::{Read, Write};
 use emu_isa::ir::{Access, Space};
@@ -42,7 +43,12 @@ macro_rules! specialised_step {
 
 pub(super) fn load<S: Simd>(simd: S, site: &Site, access: Access) -> Step {
     let transfer = Transfer { addressing: Addressing::new(site, access), data: site.results() };
-    specialised_step!(simd, access, transfer.load)
+    // The fast path reads word by word, which could tear an element that the program expects others to be writing.
+    match access.bytes {
+        8 if access.cache.is_coherent() => specialised_step!(@ simd, transfer.load_whole::<[u32; 2]>, access.space),
+        16 if access.cache.is_coherent() => specialised_step!(@ simd, transfer.load_whole::<[u32; 4]>, access.space),
+        _ => specialised_step!(simd, access, transfer.load),
+    }
 }
 
 pub(super) fn store<S: Simd>(simd: S, site: &Site, access: Access) -> Step {
@@ -121,6 +127,11 @@ impl Transfer {
             Reach::Irregular => return self.store_lanes::<E>(frame.reborrow(), space),
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn load_whole<E: Element>(&self, _: impl Simd, frame: &mut Frame, space: Space) -> Outcome {
+        self.load_lanes::<E>(frame.reborrow(), space)
     }
 
     #[inline(never)]

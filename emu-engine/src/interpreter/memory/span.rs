@@ -5,6 +5,7 @@ use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use emu_core::Access;
 
 use super::element::{Data, Element};
+use super::whole;
 use crate::interpreter::Frame;
 use crate::interpreter::frame::{CHUNK_LANES, CHUNKS, Place, Words, chunk_mask, lanes_of};
 use crate::interpreter::simd::{LaneMask, Simd};
@@ -159,14 +160,14 @@ impl<E: Element> Span<E> {
                     *element = E::of_lane(frame, data, first_lane + lane);
                 }
                 // SAFETY: the pattern is within bounds.
-                unsafe { self.bounds.at(self.firsts[chunk]).cast::<[E; CHUNK_LANES]>().write_unaligned(elements) };
+                unsafe { whole::write(self.bounds.at(self.firsts[chunk]).cast(), elements) };
                 continue;
             }
             // Other threads may be writing the elements of inactive lanes, so those are left alone.
             for lane in lanes_of(mask).map(|lane| first_lane + lane % CHUNK_LANES) {
                 let offset = frame.lane(self.low, lane).wrapping_add(self.bounds.bias);
                 // SAFETY: active lanes are within bounds.
-                unsafe { self.bounds.at(offset).write_unaligned(E::of_lane(frame, data, lane)) };
+                unsafe { whole::write(self.bounds.at(offset), E::of_lane(frame, data, lane)) };
             }
         }
     }
