@@ -1,9 +1,9 @@
 //! Where a running wave's values are.
 //!
-//! Everything is stored in chunks of 16 lanes. A vector takes four. A uniform value takes one, repeated in each lane,
-//! and all four chunks of a wave read that same one. So a step need not know which of its operands are uniform.
-//! Uniform steps read a second copy, of one word, which the CPU forwards from a store much sooner.
+//! A vector is stored as four chunks of 16 lanes. A uniform value is one word, which a step on lanes broadcasts as it
+//! reads: stores are what limits the interpreter, and loads are nearly free.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
@@ -20,11 +20,10 @@ pub(super) const CHUNKS: usize = LANES / CHUNK_LANES;
 /// Values do not outlive their instruction, and none needs nearly as many at once.
 pub(super) const TEMPORARIES: usize = 24;
 
-/// A wave's storage, in chunks: scalar registers, their one-word copies, temporaries, and vector registers.
+/// A wave's storage, in words: scalar registers, temporaries, and vector registers.
 const SCC: usize = Register::SCALAR_COUNT as usize;
-const SCALAR_WORDS: usize = SCC + 1;
-const FIRST_TEMPORARY: usize = SCALAR_WORDS + SCALAR_WORDS.div_ceil(CHUNK_LANES);
-const FIRST_VECTOR: usize = FIRST_TEMPORARY + CHUNKS * TEMPORARIES;
+const FIRST_TEMPORARY: usize = (SCC + 1).next_multiple_of(CHUNK_LANES);
+const FIRST_VECTOR: usize = FIRST_TEMPORARY + LANES * TEMPORARIES;
 
 pub(super) type Words = [u32; CHUNK_LANES];
 /// One word for each lane of a wave.
@@ -33,13 +32,6 @@ pub(crate) type Row = [Chunk; CHUNKS];
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Chunk(pub Words);
-
-impl Chunk {
-    #[inline(always)]
-    pub fn splat(word: u32) -> Self {
-        Self([word; CHUNK_LANES])
-    }
-}
 
 /// What a wave keeps between its turns.
 #[derive(Default)]
@@ -53,7 +45,7 @@ pub(crate) struct WaveMemory {
 impl WaveMemory {
     #[inline]
     pub fn resize(&mut self, vector_registers: u16, private_bytes: u32) {
-        self.storage.resize(FIRST_VECTOR + CHUNKS * usize::from(vector_registers), Chunk::default());
+        self.storage.resize(FIRST_VECTOR / CHUNK_LANES + CHUNKS * usize::from(vector_registers), Chunk::default());
         self.private.resize(private_bytes as usize / 4, Row::default());
     }
 }
@@ -69,28 +61,31 @@ pub(crate) struct BlockMemory {
 /// One routine's constants.
 #[derive(Default)]
 pub(super) struct Constants {
-    chunks: Vec<Chunk>,
+    words: Vec<u32>,
     /// How far into a wave's storage the routine's places reach.
     storage_used: usize,
 }
 
 impl Constants {
     pub fn uniform(&mut self, word: u32) -> Place {
-        let known = self.chunks.iter().position(|chunk| chunk.0 == Chunk::splat(word).0);
-        let index = known.unwrap_or_else(|| (self.chunks.len(), self.chunks.push(Chunk::splat(word))).0);
-        Place::constant(index, true)
+        self.add(&[word])
     }
 
     pub fn vector(&mut self, words: &[u32; LANES]) -> Place {
-        self.chunks.extend(words.as_chunks().0.iter().map(|&words| Chunk(words)));
-        Place::constant(self.chunks.len() - CHUNKS, false)
+        self.add(words)
+    }
+
+    fn add(&mut self, words: &[u32]) -> Place {
+        let place = Place { is_constant: true, ..Place::new(self.words.len(), words.len() == 1) };
+        self.words.extend(words);
+        place
     }
 
     pub fn register(&mut self, register: Register) -> Place {
         let (index, size) = match register {
             Register::Scalar(index) => (index.into(), 1),
             Register::Scc => (SCC, 1),
-            Register::Vector(index) => (FIRST_VECTOR + CHUNKS * usize::from(index), CHUNKS),
+            Register::Vector(index) => (FIRST_VECTOR + LANES * usize::from(index), LANES),
         };
         self.storage_used = self.storage_used.max(index + size);
         Place::new(index, register.is_uniform())
@@ -100,10 +95,9 @@ impl Constants {
 /// Where one word of a value is. It is valid in a frame that uses the [`Constants`] that made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Place {
-    /// In bytes, like the next two.
-    offset: u32,
-    word_offset: u32,
-    stride: u8,
+    /// In words.
+    index: u32,
+    is_uniform: bool,
     is_constant: bool,
 }
 
@@ -112,26 +106,17 @@ impl Place {
     pub const UNUSED: Self = Self::new(0, true);
     const EXEC: [Self; 2] = [Self::new(SCC - 2, true), Self::new(SCC - 1, true)];
 
-    const fn new(chunk: usize, is_uniform: bool) -> Self {
-        let size = size_of::<Chunk>();
-        let word_offset =
-            if chunk <= SCC { SCALAR_WORDS * size + chunk * size_of::<u32>() } else { (chunk + 1) * size };
-        let stride = if is_uniform { 0 } else { size as u8 };
-        Self { offset: (chunk * size) as u32, word_offset: word_offset as u32, stride, is_constant: false }
-    }
-
-    fn constant(chunk: usize, is_uniform: bool) -> Self {
-        let place = Self::new(chunk, is_uniform);
-        Self { word_offset: place.offset, is_constant: true, ..place }
+    const fn new(index: usize, is_uniform: bool) -> Self {
+        Self { index: index as u32, is_uniform, is_constant: false }
     }
 
     pub fn temporary(index: usize, is_uniform: bool) -> Self {
         assert!(index < TEMPORARIES, "an instruction needs too many temporaries");
-        Self::new(FIRST_TEMPORARY + index * CHUNKS, is_uniform)
+        Self::new(FIRST_TEMPORARY + index * LANES, is_uniform)
     }
 
     pub fn is_uniform(self) -> bool {
-        self.stride == 0
+        self.is_uniform
     }
 }
 
@@ -141,22 +126,22 @@ pub(crate) struct Squad<'a> {
     launch: &'a Launch,
     block: &'a mut BlockMemory,
     waves: &'a mut [Box<Wave>],
-    storage_chunks: usize,
-    constants: &'a [Chunk],
+    storage_words: usize,
+    constants: &'a [u32],
 }
 
 impl<'a> Squad<'a> {
     #[inline]
     pub fn new(launch: &'a Launch, block: &'a mut BlockMemory, waves: &'a mut [Box<Wave>]) -> Self {
-        let storage_chunks = waves.iter().map(|wave| wave.memory.storage.len()).min().unwrap_or(0);
-        assert!(storage_chunks >= FIRST_VECTOR + CHUNKS);
-        Self { launch, block, waves, storage_chunks, constants: &[] }
+        let storage_words = waves.iter().map(|wave| wave.memory.storage.len()).min().unwrap_or(0) * CHUNK_LANES;
+        assert!(storage_words >= FIRST_VECTOR + LANES);
+        Self { launch, block, waves, storage_words, constants: &[] }
     }
 
     #[inline(always)]
     pub(super) fn use_constants(&mut self, constants: &'a Constants) {
-        assert!(constants.storage_used <= self.storage_chunks);
-        self.constants = &constants.chunks;
+        assert!(constants.storage_used <= self.storage_words);
+        self.constants = &constants.words;
     }
 
     #[inline(always)]
@@ -167,7 +152,7 @@ impl<'a> Squad<'a> {
     #[inline(always)]
     pub fn frame(&mut self, index: usize) -> Frame<'_> {
         let wave = &mut self.waves[index].memory;
-        let (storage, constants) = (wave.storage.as_mut_ptr(), self.constants.as_ptr().cast_mut());
+        let (storage, constants) = (wave.storage.as_mut_ptr().cast(), self.constants.as_ptr());
         Frame { storage, constants, launch: self.launch, wave, block: self.block }
     }
 
@@ -179,8 +164,8 @@ impl<'a> Squad<'a> {
 
 /// One wave of a squad, as a step sees it.
 pub(crate) struct Frame<'a> {
-    storage: *mut Chunk,
-    constants: *mut Chunk,
+    storage: *mut u32,
+    constants: *const u32,
     pub(super) launch: &'a Launch,
     wave: &'a mut WaveMemory,
     block: &'a mut BlockMemory,
@@ -231,31 +216,29 @@ impl Frame<'_> {
 
     /// The register `distance` beyond the one at `place`, if its file reaches that far.
     pub(super) fn register_beyond(&self, place: Place, distance: u32) -> Option<Place> {
-        let (size, end) = if place.is_uniform() { (1, SCC) } else { (CHUNKS, self.wave.storage.len()) };
-        let index = place.offset as usize / size_of::<Chunk>() + size * distance as usize;
-        (index < end).then(|| Place::new(index, place.is_uniform()))
+        let (size, end) = if place.is_uniform { (1, SCC) } else { (LANES, self.wave.storage.len() * CHUNK_LANES) };
+        let index = place.index as usize + size * distance as usize;
+        (index < end).then(|| Place::new(index, place.is_uniform))
     }
 
     #[inline(always)]
-    fn base(&self, place: Place) -> *mut Chunk {
-        std::hint::select_unpredictable(place.is_constant, self.constants, self.storage)
-    }
-
-    #[inline(always)]
-    fn offset(place: Place, chunk: usize) -> usize {
-        place.offset as usize + chunk % CHUNKS * usize::from(place.stride)
+    fn pointer(&self, place: Place) -> *const u32 {
+        select_unpredictable(place.is_constant, self.constants, self.storage).wrapping_add(place.index as usize)
     }
 
     #[inline(always)]
     pub(super) fn words(&self, place: Place, chunk: usize) -> Words {
+        if place.is_uniform {
+            return [self.word(place); CHUNK_LANES];
+        }
         // SAFETY: a place lies within its constants, or within the storage that `use_constants` has checked.
-        unsafe { (*self.base(place).byte_add(Self::offset(place, chunk))).0 }
+        unsafe { self.pointer(place).cast::<Words>().add(chunk % CHUNKS).read() }
     }
 
     #[inline(always)]
     pub(super) fn lane(&self, place: Place, lane: usize) -> u32 {
         // SAFETY: as for `words`.
-        unsafe { (*self.base(place).byte_add(Self::offset(place, lane / CHUNK_LANES))).0[lane % CHUNK_LANES] }
+        unsafe { self.pointer(place).add(if place.is_uniform { 0 } else { lane % LANES }).read() }
     }
 
     #[inline(always)]
@@ -279,9 +262,9 @@ impl Frame<'_> {
 
     #[inline(always)]
     pub(super) fn words_mut(&mut self, place: Place, chunk: usize) -> &mut Words {
-        debug_assert!(!place.is_constant);
+        debug_assert!(!place.is_constant && !place.is_uniform);
         // SAFETY: as for `words`. Results are never placed among the constants, and the frame owns the storage.
-        unsafe { &mut (*self.storage.byte_add(Self::offset(place, chunk))).0 }
+        unsafe { &mut *self.storage.add(place.index as usize).cast::<Words>().add(chunk % CHUNKS) }
     }
 
     #[inline(always)]
@@ -294,14 +277,14 @@ impl Frame<'_> {
     #[inline(always)]
     pub(super) fn word(&self, place: Place) -> u32 {
         // SAFETY: as for `words`.
-        unsafe { self.base(place).byte_add(place.word_offset as usize).cast::<u32>().read() }
+        unsafe { self.pointer(place).read() }
     }
 
     #[inline(always)]
     pub(super) fn set_word(&mut self, place: Place, word: u32) {
-        *self.words_mut(place, 0) = [word; CHUNK_LANES];
+        debug_assert!(!place.is_constant);
         // SAFETY: as for `words_mut`.
-        unsafe { self.storage.byte_add(place.word_offset as usize).cast::<u32>().write(word) };
+        unsafe { self.storage.add(place.index as usize).write(word) };
     }
 
     #[inline(always)]
