@@ -115,6 +115,17 @@ impl Place {
         Self::new(FIRST_TEMPORARY + index * LANES, is_uniform)
     }
 
+    /// Whether it is anything but a constant vector.
+    pub fn is_plain(self) -> bool {
+        self.is_uniform || !self.is_constant
+    }
+
+    /// The same plain place, in a form that tells the compiler what the caller knows about it.
+    #[inline(always)]
+    pub fn assuming(self, is_uniform: bool) -> Self {
+        Self { is_uniform, is_constant: is_uniform && self.is_constant, ..self }
+    }
+
     pub fn is_uniform(self) -> bool {
         self.is_uniform
     }

@@ -120,12 +120,24 @@ pub(super) fn lanewise<S: Simd, Arguments, F: LaneFunction<Arguments>>(simd: S, 
     let arguments = std::array::from_fn(|index| site.argument(index));
     let operands = Operands { arguments, result: site.results(), flag: site.flag() };
     if site.is_uniform {
-        infallible_step!(simd, |frame| operands.apply_once(frame, function))
-    } else {
-        infallible_step!(simd, |frame| operands.apply_to_lanes(simd, frame, function))
+        return infallible_step!(simd, |frame| operands.apply_once(frame, function));
+    }
+    // The commonest cases get steps that need not ask which of their arguments are uniform.
+    match operands.uniform_arguments(F::LAYOUTS) {
+        Some(0) => {
+            infallible_step!(simd, |frame| operands.assuming(F::LAYOUTS, 0).apply_to_lanes(simd, frame, function))
+        }
+        Some(1) => {
+            infallible_step!(simd, |frame| operands.assuming(F::LAYOUTS, 1).apply_to_lanes(simd, frame, function))
+        }
+        Some(2) => {
+            infallible_step!(simd, |frame| operands.assuming(F::LAYOUTS, 2).apply_to_lanes(simd, frame, function))
+        }
+        _ => infallible_step!(simd, |frame| operands.apply_to_lanes(simd, frame, function)),
     }
 }
 
+#[derive(Clone, Copy)]
 struct Operands {
     arguments: [[Place; 2]; MAX_ARGUMENTS],
     result: [Place; 2],
@@ -133,6 +145,29 @@ struct Operands {
 }
 
 impl Operands {
+    /// One bit for each argument. None if an argument's words differ in this, or a vector is a constant.
+    fn uniform_arguments(&self, layouts: [Layout; MAX_ARGUMENTS]) -> Option<u32> {
+        let mut read_as_lanes = (0..)
+            .zip(self.arguments)
+            .zip(layouts)
+            .filter(|(_, layout)| matches!(layout, Layout::Word | Layout::DoubleWord));
+        read_as_lanes.try_fold(0, |mask, ((index, [low, high]), _)| {
+            let is_plain = low.is_uniform() == high.is_uniform() && low.is_plain() && high.is_plain();
+            is_plain.then_some(mask | u32::from(low.is_uniform()) << index)
+        })
+    }
+
+    #[inline(always)]
+    fn assuming(mut self, layouts: [Layout; MAX_ARGUMENTS], uniform_arguments: u32) -> Self {
+        for (index, places) in self.arguments.iter_mut().enumerate() {
+            let is_uniform = uniform_arguments >> index & 1 == 1;
+            if layouts[index] != Layout::Truth {
+                *places = [places[0].assuming(is_uniform), places[1].assuming(is_uniform)];
+            }
+        }
+        self
+    }
+
     #[inline(always)]
     fn apply_once<Arguments, F: LaneFunction<Arguments>>(&self, frame: &mut Frame, function: F) {
         let [a, b, c, d] = &self.arguments;
