@@ -114,7 +114,7 @@ impl Transfer {
     fn store<E: Element>(&self, simd: impl Simd, frame: &mut Frame, space: Space) -> Outcome {
         let exec = frame.exec();
         match self.addressing.reach::<E>(simd, frame, space, Write) {
-            Reach::Span(span) => span.store(frame, exec, &self.data),
+            Reach::Span(span) => span.store(simd, frame, exec, &self.data),
             Reach::Rows(first) => {
                 for (row, &place) in (first..).zip(&self.data[..E::WORDS]) {
                     for chunk in 0..CHUNKS {

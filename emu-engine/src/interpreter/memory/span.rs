@@ -151,24 +151,28 @@ impl<E: Element> Span<E> {
     }
 
     #[inline(always)]
-    pub fn store(&self, frame: &Frame, exec: u64, data: &Data) {
+    pub fn store(&self, simd: impl Simd, frame: &Frame, exec: u64, data: &Data) {
         for chunk in 0..CHUNKS {
-            let (mask, first_lane) = (chunk_mask(exec, chunk), chunk * CHUNK_LANES);
+            let mut words = [[0; CHUNK_LANES]; 4];
+            E::for_each_word(
+                #[inline(always)]
+                |index| words[index] = frame.words(data[index], chunk),
+            );
+            let element = |lane: usize| E::from_words(|index| words[index][lane % CHUNK_LANES]);
+            let mask = chunk_mask(exec, chunk);
             if self.pattern == Pattern::Consecutive && mask == LaneMask::MAX {
                 let mut elements = [E::zeroed(); CHUNK_LANES];
-                for (lane, element) in elements.iter_mut().enumerate() {
-                    *element = E::of_lane(frame, data, first_lane + lane);
-                }
+                elements.iter_mut().enumerate().for_each(|(lane, slot)| *slot = element(lane));
                 // SAFETY: the pattern is within bounds.
                 unsafe { whole::write(self.bounds.at(self.firsts[chunk]).cast(), elements) };
                 continue;
             }
             // Other threads may be writing the elements of inactive lanes, so those are left alone.
-            for lane in lanes_of(mask).map(|lane| first_lane + lane % CHUNK_LANES) {
-                let offset = frame.lane(self.low, lane).wrapping_add(self.bounds.bias);
-                // SAFETY: active lanes are within bounds.
-                unsafe { whole::write(self.bounds.at(offset), E::of_lane(frame, data, lane)) };
-            }
+            let offsets = self.offsets(simd, frame, chunk);
+            // SAFETY: active lanes are within bounds.
+            let store =
+                |lane: usize| unsafe { whole::write(self.bounds.at(offsets[lane % CHUNK_LANES]), element(lane)) };
+            if mask == LaneMask::MAX { (0..CHUNK_LANES).for_each(store) } else { lanes_of(mask).for_each(store) }
         }
     }
 
