@@ -1,37 +1,17 @@
-//! Where a running wave's values are.
-//!
-//! A vector is stored as four chunks of 16 lanes. A uniform value is one word, which a step on lanes broadcasts as it
-//! reads: stores are what limits the interpreter, and loads are nearly free.
+//! What steps work on: the memory of waves, and the unchecked access to it that [`Place`]s make safe.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
 use emu_core::Access;
-use emu_isa::ir::{LANES, Register};
+use emu_isa::ir::LANES;
 
-use super::simd::{LaneMask, Simd};
+use super::chunk::{CHUNK_LANES, CHUNKS, Chunk, LaneMask, Row, Words};
+use super::place::{Constants, FIRST_VECTOR, Place};
+use super::simd::Simd;
 use super::windows::Windows;
 use crate::launch::{Launch, Seat};
 use crate::workgroup::Wave;
-
-pub(super) const CHUNK_LANES: usize = 16;
-pub(super) const CHUNKS: usize = LANES / CHUNK_LANES;
-/// Values do not outlive their instruction, and none needs nearly as many at once.
-pub(super) const TEMPORARIES: usize = 24;
-
-/// A wave's storage, in words: scalar registers, temporaries, and vector registers.
-const SCC: usize = Register::SCALAR_COUNT as usize;
-const FIRST_TEMPORARY: usize = (SCC + 1).next_multiple_of(CHUNK_LANES);
-const FIRST_VECTOR: usize = FIRST_TEMPORARY + LANES * TEMPORARIES;
-
-pub(super) type Words = [u32; CHUNK_LANES];
-/// One word for each lane of a wave.
-pub(crate) type Row = [Chunk; CHUNKS];
-
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C, align(64))]
-pub(crate) struct Chunk(pub Words);
 
 /// What a wave keeps between its turns.
 #[derive(Default)]
@@ -58,79 +38,6 @@ pub(crate) struct BlockMemory {
     pub windows: Windows,
 }
 
-/// One routine's constants.
-#[derive(Default)]
-pub(super) struct Constants {
-    words: Vec<u32>,
-    /// How far into a wave's storage the routine's places reach.
-    storage_used: usize,
-}
-
-impl Constants {
-    pub fn uniform(&mut self, word: u32) -> Place {
-        self.add(&[word])
-    }
-
-    pub fn vector(&mut self, words: &[u32; LANES]) -> Place {
-        self.add(words)
-    }
-
-    fn add(&mut self, words: &[u32]) -> Place {
-        let place = Place { is_constant: true, ..Place::new(self.words.len(), words.len() == 1) };
-        self.words.extend(words);
-        place
-    }
-
-    pub fn register(&mut self, register: Register) -> Place {
-        let (index, size) = match register {
-            Register::Scalar(index) => (index.into(), 1),
-            Register::Scc => (SCC, 1),
-            Register::Vector(index) => (FIRST_VECTOR + LANES * usize::from(index), LANES),
-        };
-        self.storage_used = self.storage_used.max(index + size);
-        Place::new(index, register.is_uniform())
-    }
-}
-
-/// Where one word of a value is. It is valid in a frame that uses the [`Constants`] that made it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Place {
-    /// In words.
-    index: u32,
-    is_uniform: bool,
-    is_constant: bool,
-}
-
-impl Place {
-    /// Fills the slots that a step has no operand for.
-    pub const UNUSED: Self = Self::new(0, true);
-    const EXEC: [Self; 2] = [Self::new(SCC - 2, true), Self::new(SCC - 1, true)];
-
-    const fn new(index: usize, is_uniform: bool) -> Self {
-        Self { index: index as u32, is_uniform, is_constant: false }
-    }
-
-    pub fn temporary(index: usize, is_uniform: bool) -> Self {
-        assert!(index < TEMPORARIES, "an instruction needs too many temporaries");
-        Self::new(FIRST_TEMPORARY + index * LANES, is_uniform)
-    }
-
-    /// Whether it is anything but a constant vector.
-    pub fn is_plain(self) -> bool {
-        self.is_uniform || !self.is_constant
-    }
-
-    /// The same plain place, in a form that tells the compiler what the caller knows about it.
-    #[inline(always)]
-    pub fn assuming(self, is_uniform: bool) -> Self {
-        Self { is_uniform, is_constant: is_uniform && self.is_constant, ..self }
-    }
-
-    pub fn is_uniform(self) -> bool {
-        self.is_uniform
-    }
-}
-
 /// Waves that are at the same place in the code. Each step runs on all of them, which spreads its cost, and lets the
 /// CPU work on one while another waits for the result of its last step.
 pub(crate) struct Squad<'a> {
@@ -151,8 +58,7 @@ impl<'a> Squad<'a> {
 
     #[inline(always)]
     pub(super) fn use_constants(&mut self, constants: &'a Constants) {
-        assert!(constants.storage_used <= self.storage_words);
-        self.constants = &constants.words;
+        self.constants = constants.for_storage(self.storage_words);
     }
 
     #[inline(always)]
@@ -227,19 +133,17 @@ impl Frame<'_> {
 
     /// The register `distance` beyond the one at `place`, if its file reaches that far.
     pub(super) fn register_beyond(&self, place: Place, distance: u32) -> Option<Place> {
-        let (size, end) = if place.is_uniform { (1, SCC) } else { (LANES, self.wave.storage.len() * CHUNK_LANES) };
-        let index = place.index as usize + size * distance as usize;
-        (index < end).then(|| Place::new(index, place.is_uniform))
+        place.beyond(distance, self.wave.storage.len() * CHUNK_LANES)
     }
 
     #[inline(always)]
     fn pointer(&self, place: Place) -> *const u32 {
-        select_unpredictable(place.is_constant, self.constants, self.storage).wrapping_add(place.index as usize)
+        select_unpredictable(place.is_constant(), self.constants, self.storage).wrapping_add(place.index())
     }
 
     #[inline(always)]
     pub(super) fn words(&self, place: Place, chunk: usize) -> Words {
-        if place.is_uniform {
+        if place.is_uniform() {
             return [self.word(place); CHUNK_LANES];
         }
         // SAFETY: a place lies within its constants, or within the storage that `use_constants` has checked.
@@ -249,7 +153,7 @@ impl Frame<'_> {
     #[inline(always)]
     pub(super) fn lane(&self, place: Place, lane: usize) -> u32 {
         // SAFETY: as for `words`.
-        unsafe { self.pointer(place).add(if place.is_uniform { 0 } else { lane % LANES }).read() }
+        unsafe { self.pointer(place).add(if place.is_uniform() { 0 } else { lane % LANES }).read() }
     }
 
     #[inline(always)]
@@ -257,25 +161,20 @@ impl Frame<'_> {
         self.words_mut(place, lane / CHUNK_LANES)[lane % CHUNK_LANES] = word;
     }
 
-    #[inline(always)]
-    pub(super) fn set_scalar_register(&mut self, index: usize, word: u32) {
-        self.set_word(Place::new(index % SCC, true), word);
-    }
-
     /// Fills the first vector register, and activates the lanes in `exec`.
     #[inline(always)]
     pub(super) fn start_lanes(&mut self, thread_indices: &Row, exec: u64) {
         self.set_double_word(Place::EXEC, exec);
         for (chunk, words) in thread_indices.iter().enumerate() {
-            *self.words_mut(Place::new(FIRST_VECTOR, false), chunk) = words.0;
+            *self.words_mut(Place::FIRST_VECTOR, chunk) = words.0;
         }
     }
 
     #[inline(always)]
     pub(super) fn words_mut(&mut self, place: Place, chunk: usize) -> &mut Words {
-        debug_assert!(!place.is_constant && !place.is_uniform);
+        debug_assert!(!place.is_constant() && !place.is_uniform());
         // SAFETY: as for `words`. Results are never placed among the constants, and the frame owns the storage.
-        unsafe { &mut *self.storage.add(place.index as usize).cast::<Words>().add(chunk % CHUNKS) }
+        unsafe { &mut *self.storage.add(place.index()).cast::<Words>().add(chunk % CHUNKS) }
     }
 
     #[inline(always)]
@@ -293,9 +192,9 @@ impl Frame<'_> {
 
     #[inline(always)]
     pub(super) fn set_word(&mut self, place: Place, word: u32) {
-        debug_assert!(!place.is_constant);
+        debug_assert!(!place.is_constant());
         // SAFETY: as for `words_mut`.
-        unsafe { self.storage.add(place.index as usize).write(word) };
+        unsafe { self.storage.add(place.index()).write(word) };
     }
 
     #[inline(always)]
@@ -313,21 +212,4 @@ impl Frame<'_> {
     pub fn exec(&self) -> u64 {
         self.double_word(Place::EXEC)
     }
-}
-
-/// The part of a wave's mask that covers one chunk.
-#[inline(always)]
-pub(super) fn chunk_mask(mask: u64, chunk: usize) -> LaneMask {
-    (mask >> (chunk * CHUNK_LANES)) as LaneMask
-}
-
-/// The set bits of a mask, lowest first.
-#[inline(always)]
-pub(super) fn lanes_of(mask: impl Into<u64>) -> impl Iterator<Item = usize> {
-    let mut rest = mask.into();
-    std::iter::from_fn(move || {
-        let lane = (rest != 0).then(|| rest.trailing_zeros() as usize);
-        rest &= rest.wrapping_sub(1);
-        lane
-    })
 }

@@ -1,6 +1,7 @@
 //! Turns a function of one lane, such as `|a: f32, b: f32| a + b`, into a step for a whole wave.
 
-use super::frame::{CHUNK_LANES, CHUNKS, Place, Words, chunk_mask};
+use super::chunk::{CHUNK_LANES, CHUNKS, Words, chunk_mask};
+use super::place::Place;
 use super::placement::Site;
 use super::simd::{Simd, infallible_step};
 use super::{Frame, Step};

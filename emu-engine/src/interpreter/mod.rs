@@ -5,9 +5,11 @@
 
 mod alu;
 mod atomic;
+mod chunk;
 mod frame;
 mod lanewise;
 mod memory;
+mod place;
 mod placement;
 mod registers;
 mod simd;
@@ -16,8 +18,9 @@ mod windows;
 use emu_core::{Error, Simd as InstructionSet};
 use emu_isa::ir::{Block, Exit, Location, Op};
 
-pub(crate) use self::frame::{BlockMemory, Chunk, Frame, Row, Squad, WaveMemory};
-use self::frame::{Constants, Place};
+pub(crate) use self::chunk::{Chunk, Row};
+pub(crate) use self::frame::{BlockMemory, Frame, Squad, WaveMemory};
+use self::place::{Constants, Place};
 use self::placement::{Placement, Site};
 use self::simd::{Avx2, Avx512, Baseline, Simd};
 use crate::trouble::{Cause, Trouble};

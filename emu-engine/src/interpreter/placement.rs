@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use emu_isa::ir::{Alu, Block, Node, Op, Register, Type, Value};
 
-use super::frame::{Constants, Place};
+use super::place::{Constants, Place};
 
 /// An operation that does real work, and the places of its words.
 pub(super) struct Site {

@@ -2,7 +2,8 @@
 
 use emu_isa::ir::{LANES, Op};
 
-use super::frame::{CHUNK_LANES, CHUNKS, Place, chunk_mask, lanes_of};
+use super::chunk::{CHUNK_LANES, CHUNKS, chunk_mask, lanes_of};
+use super::place::Place;
 use super::placement::Site;
 use super::simd::{Simd, infallible_step as step};
 use super::{Frame, Step};
@@ -63,12 +64,16 @@ pub(super) fn start<S: Simd>(simd: S) -> Step {
         let (launch, seat) = (frame.launch, frame.seat());
         let (thread_indices, exec) = &launch.waves[seat.wave as usize];
         let registers = &launch.scalar_registers;
-        registers.words.iter().enumerate().for_each(|(index, &word)| frame.set_scalar_register(index, word));
+        registers
+            .words
+            .iter()
+            .enumerate()
+            .for_each(|(index, &word)| frame.set_word(Place::scalar_register(index), word));
         for &(index, axis) in &registers.block_indices {
-            frame.set_scalar_register(index, frame.block_index(axis));
+            frame.set_word(Place::scalar_register(index), frame.block_index(axis));
         }
         if let Some(index) = registers.block_info.filter(|_| seat.wave == 0) {
-            frame.set_scalar_register(index, registers.words[index] | FIRST_WAVE);
+            frame.set_word(Place::scalar_register(index), registers.words[index] | FIRST_WAVE);
         }
         frame.start_lanes(thread_indices, *exec);
     })

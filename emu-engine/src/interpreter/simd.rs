@@ -4,11 +4,8 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::frame::{CHUNK_LANES, Words};
+use super::chunk::{CHUNK_LANES, LaneMask, Words};
 use super::{Frame, Outcome, Step};
-
-/// One bit for each lane of a chunk.
-pub(super) type LaneMask = u16;
 
 /// A value of such a type proves that the CPU has its instructions.
 pub(super) trait Simd: Copy + Send + Sync + 'static {

@@ -147,3 +147,12 @@ fn damaged_code_objects_are_refused_or_loaded_without_a_panic() {
         assert!((1..3000).contains(&loaded), "{loaded} loaded");
     });
 }
+
+#[test]
+fn buffered_printf_is_refused_by_name() {
+    on_each_processor(|gpu| {
+        let bundle = fs::read(source("hostcalls").flags(["-w", "-mprintf-kind=buffered"]).bundle()).unwrap();
+        let message = Module::load(gpu.device, &bundle).err().unwrap().to_string();
+        assert!(message.contains("buffered printf") && message.contains("-mprintf-kind=hostcall"), "{message}");
+    });
+}

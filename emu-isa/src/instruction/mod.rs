@@ -119,6 +119,10 @@ pub(crate) struct VectorForm {
     pub variant: Variant,
 }
 
+pub(crate) fn bit(mask: u8, index: usize) -> bool {
+    mask >> index & 1 == 1
+}
+
 /// Masks have one bit for each source.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Modifiers {

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{
     Action, Class, Dpp, File, Form, Format, INVERSE_TWO_PI, Instruction, LanePattern, MemoryForm, Movement, Operand,
-    Part, Path, Rest, ScalarForm, Sdwa, Status, Variant, VectorForm,
+    Part, Path, Rest, ScalarForm, Sdwa, Status, Variant, VectorForm, bit,
 };
 use crate::Processor;
 
@@ -87,10 +87,6 @@ fn source_text(operand: Operand, format: Format) -> String {
         (Operand::Literal(word), 16) => Operand::Literal(word & 0xffff).to_string(),
         _ => operand.to_string(),
     }
-}
-
-fn bit(mask: u8, index: usize) -> bool {
-    mask >> index & 1 == 1
 }
 
 fn bit_list(name: &str, mask: u8, indices: impl Iterator<Item = usize>) -> String {

@@ -3,12 +3,8 @@
 use super::arithmetic::pack_halves;
 use super::operands::{change_sign, saturate};
 use super::{Lowering, Refusal, Result};
-use crate::instruction::{Class, Format, Operand, Part, Rest, Variant, VectorForm};
+use crate::instruction::{Class, Format, Operand, Part, Rest, Variant, VectorForm, bit};
 use crate::ir::{Alu, Expr, Type};
-
-fn bit(mask: u8, index: usize) -> bool {
-    mask >> index & 1 == 1
-}
 
 impl<'b> Lowering<'b> {
     pub(super) fn vector(&self, form: &VectorForm) -> Result<()> {

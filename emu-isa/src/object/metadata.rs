@@ -97,6 +97,10 @@ impl Kernel<'_> {
             let remedy = "remove the device code's global constructors and destructors";
             return Err(FormatError::Unsupported { what: format!("the {kind} kernel {:?}", self.name), remedy });
         }
+        if self.arguments.iter().any(|argument| argument.kind == "hidden_printf_buffer") {
+            let remedy = "build with -mprintf-kind=hostcall";
+            return Err(FormatError::Unsupported { what: "buffered printf".into(), remedy });
+        }
         let end = |argument: &Argument| argument.offset.saturating_add(argument.size);
         let argument_bytes = self.arguments.iter().map(end).fold(self.argument_bytes, u32::max);
         if argument_bytes > MAX_ARGUMENT_BYTES {

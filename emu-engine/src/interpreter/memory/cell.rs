@@ -8,7 +8,7 @@ use emu_core::Access;
 use super::element::Element;
 use super::whole;
 use crate::interpreter::Frame;
-use crate::interpreter::frame::CHUNK_LANES;
+use crate::interpreter::chunk::CHUNK_LANES;
 use crate::trouble::Cause;
 
 /// May be used only for the kind of access that it was made for.

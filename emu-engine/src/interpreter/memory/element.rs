@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use crate::interpreter::Frame;
-use crate::interpreter::frame::Place;
+use crate::interpreter::place::Place;
 
 /// The registers of the largest element.
 pub(super) type Data = [Place; 4];

@@ -15,7 +15,7 @@ use emu_isa::ir::{Access, Space};
 use self::addressing::{Addressing, Reach};
 use self::element::{Data, Element};
 use super::atomic::Combiner;
-use super::frame::{CHUNKS, chunk_mask, lanes_of};
+use super::chunk::{CHUNKS, chunk_mask, lanes_of};
 use super::placement::Site;
 use super::simd::Simd;
 use super::{Frame, Outcome, Step};

@@ -7,8 +7,9 @@ use emu_core::Access;
 use super::element::{Data, Element};
 use super::whole;
 use crate::interpreter::Frame;
-use crate::interpreter::frame::{CHUNK_LANES, CHUNKS, Place, Words, chunk_mask, lanes_of};
-use crate::interpreter::simd::{LaneMask, Simd};
+use crate::interpreter::chunk::{CHUNK_LANES, CHUNKS, LaneMask, Words, chunk_mask, lanes_of};
+use crate::interpreter::place::Place;
+use crate::interpreter::simd::Simd;
 
 const PREFETCH_DISTANCE: usize = 1024;
 
