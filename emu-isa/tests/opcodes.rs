@@ -27,7 +27,7 @@ const ENCODINGS: [(u64, u32, u64, u64); 16] = [
     (0xe000_0000, 18, 128, 0x0703_1e1e_0000_70ff),
 ];
 
-/// One field at a time is left at zero, since LLVM insists on that for the fields that an instruction lacks.
+/// Half of the bytes get no operand bits, since LLVM insists on that for the fields that an instruction lacks.
 fn samples(random: &mut fastrand::Rng) -> Vec<u64> {
     let mut samples = Vec::new();
     for (fixed, position, opcodes, operands) in ENCODINGS {
@@ -66,13 +66,14 @@ fn names_sizes_and_operands_agree_with_llvm() {
         let theirs = disassemble(processor, &samples(&mut fastrand::Rng::with_seed(1)));
         let mut differences = BTreeMap::new();
         for (bytes, text) in theirs.iter().filter(|(_, text)| !text.contains("/*")) {
+            let name = text.split(' ').next().unwrap().trim_end_matches("_e32").trim_end_matches("_e64");
             let ours =
                 decode(processor, bytes).map(|ours| (ours.size(), ours.to_string(), ours.is_known_by_name_only()));
             let agrees = ours.as_ref().is_ok_and(|(size, ours, is_name_only)| {
-                *size == bytes.len() && (ours == text || *is_name_only && text.split(' ').next() == Some(ours))
+                *size == bytes.len() && (ours == text || *is_name_only && name == ours)
             });
             if !agrees {
-                differences.insert(text.split(' ').next(), format!("{text}\n{ours:?}"));
+                differences.insert(name, format!("{text}\n{ours:?}"));
             }
         }
         assert!(theirs.len() > 5000, "only {} samples were valid", theirs.len());
