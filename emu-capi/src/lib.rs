@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `api` | The entry points, one file per family |
 //! | `abi` | The structs and constants of AMD's headers |
-//! | `boundary` | Pointers, handles, errors and the log. All `unsafe` code is here |
+//! | `boundary` | Pointers, handles, errors, the loader and the log. All `unsafe` code is here |
 //! | `code` | The program's device code, and what its kernels and variables are on each device |
 //! | `release` | What differs between major releases of HIP |
 //!

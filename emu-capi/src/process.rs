@@ -4,6 +4,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use emu_core::{Fault, FaultKind, Hooks, Options, Runtime};
 
+use crate::boundary::error::{self, Error};
 use crate::boundary::{foreign, log};
 use crate::code::{registry, stand_ins};
 use crate::release::RELEASE;
@@ -12,6 +13,7 @@ use crate::release::RELEASE;
 const STARTUP_FAILURE: i32 = 2;
 
 static RUNTIME: OnceLock<&Runtime> = OnceLock::new();
+static LASTING_FAULT: OnceLock<Error> = OnceLock::new();
 
 /// Read at the first call, which is usually a registration ahead of `main`.
 pub fn options() -> &'static Options {
@@ -42,9 +44,19 @@ pub fn or_exit<T>(started: Result<T, impl std::fmt::Display>) -> T {
     })
 }
 
+/// Fails for ever once a kernel has faulted, in a release that survives that.
+pub fn check_no_fault() -> error::Result<()> {
+    LASTING_FAULT.get().cloned().map_or(Ok(()), Err)
+}
+
 fn on_fault(fault: &Fault) {
     log::print(fault);
-    if RELEASE.aborts_on_fault && fault.kind != FaultKind::Panic {
-        std::process::abort();
+    match fault.kind {
+        FaultKind::Panic => {}
+        FaultKind::IllegalAddress | FaultKind::Trap if !RELEASE.aborts_on_fault && !foreign::are_core_dumps_on() => {
+            LASTING_FAULT.get_or_init(|| emu_core::Error::Fault(fault.clone()).into());
+        }
+        // What we cannot run is not the program's bug, so it must not reach the program's error handling.
+        _ => std::process::abort(),
     }
 }

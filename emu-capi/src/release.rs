@@ -1,30 +1,83 @@
 //! What differs between major releases of HIP. Struct layouts that differ have their own names in `abi`.
 
+use std::sync::LazyLock;
+
 use crate::abi::*;
+use crate::boundary::{loader, log};
 
 pub struct Release {
+    soname: &'static str,
     /// As in `HIP_VERSION`.
     pub version: i32,
-    /// Given the thread's last error and the status of a call, the last error after that call.
-    pub last_error: fn(Status, Status) -> Status,
+    /// Whether `hipGetLastError` keeps a failure through later calls, or gives the status of the latest.
+    pub keeps_last_failure: bool,
     /// Whether a fault in a kernel ends the process, or only makes later calls fail.
     pub aborts_on_fault: bool,
     /// For an empty launch, or one whose blocks are too large for any kernel.
     pub bad_launch_shape: Status,
-    pub destroyed_stream: Status,
-    pub accepts_async_free_of_null: bool,
+    /// The number that the release's headers give to a type of memory.
+    pub memory_type: fn(hipMemoryType) -> hipMemoryType,
+    pub describes_unknown_pointer: bool,
     pub describes_null_pointer: bool,
+    pub advertises_pools: bool,
+    /// Whether `hipMemPoolProps` has a `maxSize`, or reserved bytes in its place.
+    pub limits_pool_size: bool,
+    pub accepts_async_free_of_null: bool,
+    pub waits_to_free_pool_memory: bool,
+    /// Whether creating or destroying a pool, or setting the cache configuration, is refused during a capture.
+    pub guards_configuration_in_capture: bool,
 }
 
-/// The release whose behaviour callers get.
-pub const RELEASE: Release = HIP_6;
+/// The release whose behaviour callers get. No call conveys it, so it is the one that the program was linked against.
+pub static RELEASE: LazyLock<&Release> = LazyLock::new(|| {
+    let needed = loader::needed_libraries();
+    let mut linked = needed.iter().filter_map(|name| [&HIP_5, &HIP_6, &HIP_7].into_iter().find(|it| it.soname == name));
+    let first = linked.next().unwrap_or(&HIP_6);
+    if let Some(other) = linked.find(|other| other.soname != first.soname) {
+        log::print(format_args!("the program needs both {0} and {1}: all of it gets {0}", first.soname, other.soname));
+    }
+    first
+});
+
+const HIP_5: Release = Release {
+    soname: "libamdhip64.so.5",
+    version: 50_731_921,
+    memory_type: |kind| match kind {
+        hipMemoryTypeDevice => hipMemoryType(1),
+        hipMemoryTypeManaged => hipMemoryType(4),
+        _ => hipMemoryType(0),
+    },
+    describes_unknown_pointer: false,
+    advertises_pools: false,
+    limits_pool_size: false,
+    ..HIP_6
+};
 
 const HIP_6: Release = Release {
+    soname: "libamdhip64.so.6",
     version: 60_443_484,
-    last_error: |_, latest| latest,
+    keeps_last_failure: false,
     aborts_on_fault: true,
     bad_launch_shape: hipErrorInvalidValue,
-    destroyed_stream: hipErrorContextIsDestroyed,
-    accepts_async_free_of_null: false,
+    memory_type: |kind| kind,
+    describes_unknown_pointer: true,
     describes_null_pointer: false,
+    advertises_pools: true,
+    limits_pool_size: true,
+    accepts_async_free_of_null: false,
+    waits_to_free_pool_memory: true,
+    guards_configuration_in_capture: false,
+};
+
+const HIP_7: Release = Release {
+    soname: "libamdhip64.so.7",
+    version: 70_253_211,
+    keeps_last_failure: true,
+    aborts_on_fault: false,
+    bad_launch_shape: hipErrorInvalidConfiguration,
+    describes_null_pointer: true,
+    accepts_async_free_of_null: true,
+    waits_to_free_pool_memory: false,
+    guards_configuration_in_capture: true,
+    ..HIP_6
 };

@@ -10,11 +10,20 @@ use emu_core::{Device, Stream, StreamKind};
 use crate::abi::*;
 use crate::boundary::error::Result;
 use crate::process::runtime;
+use crate::release::RELEASE;
 
 thread_local! {
     pub static LAST_ERROR: Cell<Status> = const { Cell::new(hipSuccess) };
+    pub static LATEST_STATUS: Cell<Status> = const { Cell::new(hipSuccess) };
     static DEVICE: Cell<Option<usize>> = const { Cell::new(None) };
     static STREAMS: RefCell<BTreeMap<usize, Arc<Stream>>> = const { RefCell::new(BTreeMap::new()) };
+}
+
+pub fn record_status(status: Status) {
+    LATEST_STATUS.set(status);
+    if !(RELEASE.keeps_last_failure && matches!(status, hipSuccess | hipErrorNotReady)) {
+        LAST_ERROR.set(status);
+    }
 }
 
 pub fn current_device() -> &'static Device {

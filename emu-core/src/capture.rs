@@ -96,6 +96,12 @@ impl Captures {
         self.forbid(|_| true, Error::CaptureUnsupported)
     }
 
+    /// Whether a global capture is under way, or a thread-local one of the calling thread.
+    pub fn concern_this_thread(&self) -> bool {
+        let is_ours = |capture: &Capture| capture.mode == CaptureMode::ThreadLocal && capture.thread == this_thread();
+        self.active.lock().iter().any(|capture| capture.mode == CaptureMode::Global || is_ours(capture))
+    }
+
     /// Whether the null stream would have to wait for a stream that is being captured.
     pub fn block_null_stream(&self) -> bool {
         self.active.lock().iter().any(|capture| capture.has_blocking_stream)

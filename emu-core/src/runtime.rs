@@ -37,6 +37,13 @@ pub(crate) enum Loan {
     Pooled(Arc<MemPool>),
 }
 
+/// When freed pool memory may serve another allocation.
+enum Reusable<'a> {
+    AtOnce,
+    OnceIdle,
+    InOrderOf(&'a Stream),
+}
+
 impl Runtime {
     /// The process's runtime, set up from the environment on first use. No thread starts until there is work.
     pub fn global() -> Result<&'static Self> {
@@ -97,13 +104,18 @@ impl Runtime {
 
     /// Frees lent or pool memory, once every stream of its device has finished.
     pub fn free(&self, address: u64) -> Result<()> {
-        self.settle_loan(address, None)
+        self.settle_loan(address, Reusable::OnceIdle)
+    }
+
+    /// Like [`free`](Self::free), but pool memory goes back without any wait.
+    pub fn free_eagerly(&self, address: u64) -> Result<()> {
+        self.settle_loan(address, Reusable::AtOnce)
     }
 
     /// Frees pool memory in the order of `stream`, without waiting. Other memory is freed as by [`free`](Self::free).
     pub fn free_async(&self, address: u64, stream: &Stream) -> Result<()> {
         stream.refuse_capture("capturing a stream-ordered free")?;
-        self.settle_loan(address, Some(stream))
+        self.settle_loan(address, Reusable::InOrderOf(stream))
     }
 
     /// Hides a registered range from the devices, once every stream of the one that registered it has finished.
@@ -133,12 +145,13 @@ impl Runtime {
         }
     }
 
-    fn settle_loan(&self, address: u64, stream: Option<&Stream>) -> Result<()> {
+    fn settle_loan(&self, address: u64, reusable: Reusable) -> Result<()> {
         let loan = self.loans.lock().remove(&address);
-        match (loan.ok_or(Error::InvalidValue("no live allocation starts at this address"))?, stream) {
+        match (loan.ok_or(Error::InvalidValue("no live allocation starts at this address"))?, reusable) {
             (Loan::Plain(allocation), _) => self.device(allocation.info().device)?.wait_until_idle(),
-            (Loan::Pooled(pool), Some(stream)) => pool.take_back(address, Some(stream.mark())),
-            (Loan::Pooled(pool), None) => {
+            (Loan::Pooled(pool), Reusable::AtOnce) => pool.take_back(address, None),
+            (Loan::Pooled(pool), Reusable::InOrderOf(stream)) => pool.take_back(address, Some(stream.mark())),
+            (Loan::Pooled(pool), Reusable::OnceIdle) => {
                 pool.device().wait_until_idle();
                 pool.take_back(address, None);
             }

@@ -81,7 +81,11 @@ fn hipMalloc3D(pitched: Out<hipPitchedPtr>, extent: hipExtent) -> Result<()> {
 #[hip_api(alias = "hipHostFree", alias = "hipFreeHost")]
 fn hipFree(address: Address) -> Result<()> {
     runtime().captures().forbid_unsafe_call()?;
-    if address.is_null() { Ok(()) } else { Ok(runtime().free(address.0)?) }
+    match address {
+        Address::NULL => Ok(()),
+        _ if RELEASE.waits_to_free_pool_memory => Ok(runtime().free(address.0)?),
+        _ => Ok(runtime().free_eagerly(address.0)?),
+    }
 }
 
 #[hip_api]

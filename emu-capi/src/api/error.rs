@@ -1,16 +1,27 @@
 //! The thread's last error, and the names of errors.
 
 use crate::prelude::*;
-use crate::thread::LAST_ERROR;
+use crate::process::check_no_fault;
+use crate::thread::{LAST_ERROR, LATEST_STATUS};
 
-#[hip_api(alias = "hipExtGetLastError")]
+#[hip_api]
 fn hipGetLastError() -> Status {
-    LAST_ERROR.replace(hipSuccess)
+    lasting_error_or(LAST_ERROR.replace(hipSuccess))
+}
+
+/// The status of the latest call, which is what `hipGetLastError` meant before HIP 7.
+#[hip_api]
+fn hipExtGetLastError() -> Status {
+    if RELEASE.keeps_last_failure { lasting_error_or(LATEST_STATUS.replace(hipSuccess)) } else { hipGetLastError() }
 }
 
 #[hip_api]
 fn hipPeekAtLastError() -> Status {
-    LAST_ERROR.get()
+    lasting_error_or(LAST_ERROR.get())
+}
+
+fn lasting_error_or(status: Status) -> Status {
+    check_no_fault().map_or_else(|error| error.status, |()| status)
 }
 
 #[hip_api]

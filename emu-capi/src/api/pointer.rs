@@ -7,20 +7,22 @@ use crate::prelude::*;
 
 /// `hipInvalidDeviceId`.
 const NO_DEVICE: Ordinal = Ordinal(-2);
+const NOT_ALLOCATED: &str = "the address is in no live allocation";
 
 #[hip_api]
 fn hipPointerGetAttributes(attributes: Out<hipPointerAttribute_t>, address: Address) -> Result<()> {
     require(!address.is_null() || RELEASE.describes_null_pointer, "the address is null")?;
     let Ok(allocation) = allocation_at(address) else {
+        require(RELEASE.describes_unknown_pointer, NOT_ALLOCATED)?;
         let kind = hipMemoryTypeUnregistered;
         return attributes.set(hipPointerAttribute_t { kind, device: NO_DEVICE, ..Zeroable::zeroed() });
     };
     attributes.set(hipPointerAttribute_t {
-        kind: match allocation.kind {
+        kind: (RELEASE.memory_type)(match allocation.kind {
             MemoryKind::Device => hipMemoryTypeDevice,
             MemoryKind::Pinned => hipMemoryTypeHost,
             MemoryKind::Managed => hipMemoryTypeManaged,
-        },
+        }),
         device: Ordinal(allocation.device as i32),
         devicePointer: address,
         hostPointer: if allocation.kind == MemoryKind::Device { Address::NULL } else { address },
@@ -38,11 +40,11 @@ fn hipPointerGetAttribute(value: Untyped, attribute: hipPointer_attribute, addre
     let allocation = found.as_ref().ok();
     let is_on_host = allocation.map(|allocation| allocation.kind != MemoryKind::Device);
     match attribute {
-        HIP_POINTER_ATTRIBUTE_MEMORY_TYPE => value.set(match is_on_host {
+        HIP_POINTER_ATTRIBUTE_MEMORY_TYPE => value.set((RELEASE.memory_type)(match is_on_host {
             Some(true) => hipMemoryTypeHost,
             Some(false) => hipMemoryTypeDevice,
             None => hipMemoryTypeUnregistered,
-        }),
+        })),
         HIP_POINTER_ATTRIBUTE_DEVICE_POINTER => value.set(allocation.map_or(Address::NULL, |_| address)),
         HIP_POINTER_ATTRIBUTE_HOST_POINTER if is_on_host == Some(true) => value.set(address),
         HIP_POINTER_ATTRIBUTE_HOST_POINTER => {
@@ -105,5 +107,5 @@ fn hipHostGetFlags(flags: Out<u32>, address: Address) -> Result<()> {
 }
 
 fn allocation_at(address: Address) -> Result<AllocationInfo> {
-    runtime().memory().find(address.0).ok_or(invalid("the address is in no live allocation"))
+    runtime().memory().find(address.0).ok_or(invalid(NOT_ALLOCATED))
 }

@@ -44,13 +44,15 @@ fn hipMemPoolCreate(pool: Out<Handle<MemPool>>, properties: In<hipMemPoolProps>)
     let properties = properties.get()?;
     require(properties.allocType == hipMemAllocationTypePinned, "a pool's memory must be pinned")?;
     let device = device_at(properties.location).or_status(hipErrorInvalidValue)?;
-    let max_bytes = (properties.maxSize > 0).then_some(properties.maxSize);
+    forbid_in_capture()?;
+    let max_bytes = (RELEASE.limits_pool_size && properties.maxSize > 0).then_some(properties.maxSize);
     pool.set_with(|| Ok(Handle::of(MemPool::new(device, max_bytes))))
 }
 
 #[hip_api]
 fn hipMemPoolDestroy(pool: Handle<MemPool>) -> Result<()> {
     let doomed = pool.get()?;
+    forbid_in_capture()?;
     doomed.device().retire_pool(&doomed)?;
     pool.destroy().map(drop)
 }
@@ -108,6 +110,10 @@ fn hipMemPoolSetAccess(pool: Handle<MemPool>, grants: In<hipMemAccessDesc>, coun
         }
     }
     Ok(())
+}
+
+fn forbid_in_capture() -> Result<()> {
+    if RELEASE.guards_configuration_in_capture { Ok(runtime().captures().forbid_unsafe_call()?) } else { Ok(()) }
 }
 
 fn device_at(location: hipMemLocation) -> Result<&'static Device> {

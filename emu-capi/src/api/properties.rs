@@ -119,7 +119,7 @@ pub fn properties(device: &Device) -> hipDeviceProp_tR0600 {
         isLargeBar: 1,
         localL1CacheSupported: 1,
         managedMemory: 1,
-        memoryPoolsSupported: 1,
+        memoryPoolsSupported: RELEASE.advertises_pools.into(),
         streamPrioritiesSupported: 1,
         unifiedAddressing: 1,
         ..Zeroable::zeroed()

@@ -6,7 +6,7 @@ use std::sync::Once;
 use crate::boundary::log;
 use crate::code::registry::FatBinary;
 use crate::prelude::*;
-use crate::process::{or_exit, started_runtime};
+use crate::process::{check_no_fault, or_exit, started_runtime};
 
 const WRAPPER_MAGIC: u32 = u32::from_be_bytes(*b"HIPF");
 
@@ -65,7 +65,8 @@ fn __hipRegisterManagedVar(
 #[hip_api]
 fn __hipUnregisterFatBinary(binary: Handle<FatBinary>) {
     static FIRST: Once = Once::new();
-    if let Some(runtime) = started_runtime() {
+    // After a fault, other work may be waiting for the kernel that died.
+    if let Some(runtime) = started_runtime().filter(|_| check_no_fault().is_ok()) {
         FIRST.call_once(|| runtime.devices().iter().for_each(emu_core::Device::wait_until_idle));
     }
     if let Ok(binary) = binary.destroy() {

@@ -36,6 +36,9 @@ fn hipDeviceGetCacheConfig(config: Out<hipFuncCache_t>) -> Result<()> {
 /// one that has. With several devices they pass only if both of these reach every device.
 #[hip_api]
 fn hipDeviceSetCacheConfig(config: hipFuncCache_t) -> Result<()> {
+    if RELEASE.guards_configuration_in_capture && runtime().captures().concern_this_thread() {
+        return Err(emu_core::Error::CaptureUnsupported.into());
+    }
     let preference = match config {
         hipFuncCachePreferShared => CacheConfig::PreferShared,
         hipFuncCachePreferL1 => CacheConfig::PreferL1,

@@ -8,9 +8,8 @@ use emu_core::Fault;
 use super::error::Result;
 use super::log::{self, Output};
 use crate::abi::*;
-use crate::process::options;
-use crate::release::RELEASE;
-use crate::thread::LAST_ERROR;
+use crate::process::{check_no_fault, options};
+use crate::thread::record_status;
 
 /// One call from C, as `#[hip_api]` describes it.
 pub struct Call<'a> {
@@ -23,9 +22,14 @@ pub struct Call<'a> {
 impl Call<'_> {
     /// Runs a call that returns a `hipError_t`.
     pub fn for_status(self, body: impl FnOnce() -> Result<()>) -> Status {
-        let outcome = self.run(body, |outcome| log::describe_status(outcome, self.outputs));
+        // A fault outranks the call's own outcome, also when it happens meanwhile.
+        let guarded = || {
+            let outcome = check_no_fault().and_then(|()| body());
+            check_no_fault().and(outcome)
+        };
+        let outcome = self.run(guarded, |outcome| log::describe_status(outcome, self.outputs));
         let status = outcome.map_or_else(|error| error.status, |()| hipSuccess);
-        LAST_ERROR.set((RELEASE.last_error)(LAST_ERROR.get(), status));
+        record_status(status);
         status
     }
 
@@ -52,6 +56,7 @@ impl Call<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::thread::LAST_ERROR;
 
     #[test]
     fn a_panic_becomes_an_error() {

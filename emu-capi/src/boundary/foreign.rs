@@ -55,6 +55,13 @@ pub fn at_exit(handler: extern "C" fn()) {
     unsafe { libc::atexit(handler) };
 }
 
+pub fn are_core_dumps_on() -> bool {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the call writes one `rlimit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_CORE, &mut limit) };
+    limit.rlim_cur > 0
+}
+
 /// Ends the process without its exit handlers, which would call us again. What it has printed is not lost.
 pub fn exit_at_once(status: i32) -> ! {
     // SAFETY: null asks for every stream to be flushed, and `_exit` has no precondition.

@@ -13,7 +13,6 @@ use rustc_hash::FxBuildHasher;
 use super::error::{Error, Result};
 use super::pointer::Address;
 use crate::abi::*;
-use crate::release::RELEASE;
 use crate::thread::{current_device, per_thread_stream};
 
 /// No pointer has this value on x86-64, so a handle is never mistaken for one. Handles are aligned like pointers
@@ -57,7 +56,7 @@ macro_rules! object {
 }
 pub(crate) use object;
 
-object!(Stream, "stream", null: hipErrorInvalidHandle, stale: RELEASE.destroyed_stream);
+object!(Stream, "stream", null: hipErrorInvalidHandle, stale: hipErrorContextIsDestroyed);
 object!(Event, "event", null: hipErrorInvalidHandle, stale: hipErrorInvalidHandle);
 object!(MemPool, "pool", null: hipErrorInvalidValue, stale: hipErrorInvalidValue);
 object!(Graph, "graph", null: hipErrorInvalidValue, stale: hipErrorInvalidValue);

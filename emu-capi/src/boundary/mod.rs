@@ -4,5 +4,6 @@ pub mod entry;
 pub mod error;
 pub mod foreign;
 pub mod handle;
+pub mod loader;
 pub mod log;
 pub mod pointer;

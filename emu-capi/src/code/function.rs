@@ -117,9 +117,10 @@ impl LoadedFunction {
     }
 
     pub fn check(&self, shape: LaunchShape) -> Result<()> {
+        let has_room = shape.dynamic_shared_bytes <= self.spare_shared_bytes();
+        require(has_room || shape.overflows(), "a block needs too much shared memory")?;
         let status = if shape.overflows() { hipErrorInvalidConfiguration } else { RELEASE.bad_launch_shape };
         shape.validate(self.device.model()).map_err(Into::into).or_status(status)?;
-        require(shape.dynamic_shared_bytes <= self.spare_shared_bytes(), "a block needs too much shared memory")?;
         let is_within_bounds = shape.block.volume() <= self.attributes.maxThreadsPerBlock as u64;
         require(is_within_bounds, "a block exceeds the kernel's launch bounds").or_status(hipErrorLaunchFailure)
     }

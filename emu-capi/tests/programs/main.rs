@@ -5,6 +5,7 @@ mod kernels;
 mod linking;
 mod log;
 mod process;
+mod releases;
 mod stand_ins;
 
 use std::process::{Command, ExitStatus};
