@@ -15,24 +15,30 @@ use syn::{Error, FnArg, Ident, ItemFn, LitStr, Pat, Result, ReturnType, Type, pa
 /// |---|---|
 /// | `#[hip_api(alias = "name")]` | Exports it under another name too. Repeatable |
 /// | `#[hip_api(per_thread_twin)]` | Exports `name_spt` too, where a null `stream` means the per-thread stream |
+/// | `#[hip_api(needs_no_device)]` | Runs even if no device is visible, and does not start the runtime |
 /// | `#[implicit] stream: StreamHandle` | C passes no such argument: it is the null stream |
 #[proc_macro_attribute]
 pub fn hip_api(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
     let function = parse_macro_input!(item as ItemFn);
     let name = function.sig.ident.to_string();
     let mut exports = vec![Export { symbol: name.clone(), is_per_thread: false }];
+    let mut needs_device = true;
     let parser = syn::meta::parser(|option| {
+        if option.path.is_ident("needs_no_device") {
+            needs_device = false;
+            return Ok(());
+        }
         exports.push(if option.path.is_ident("alias") {
             Export { symbol: option.value()?.parse::<LitStr>()?.value(), is_per_thread: false }
         } else if option.path.is_ident("per_thread_twin") {
             Export { symbol: format!("{name}_spt"), is_per_thread: true }
         } else {
-            return Err(option.error("expected `alias` or `per_thread_twin`"));
+            return Err(option.error("expected `alias`, `per_thread_twin` or `needs_no_device`"));
         });
         Ok(())
     });
     parse_macro_input!(options with parser);
-    expand(function, &exports).unwrap_or_else(Error::into_compile_error).into()
+    expand(function, &exports, needs_device).unwrap_or_else(Error::into_compile_error).into()
 }
 
 struct Export {
@@ -46,12 +52,12 @@ struct Parameter {
     is_implicit: bool,
 }
 
-fn expand(mut function: ItemFn, exports: &[Export]) -> Result<TokenStream> {
+fn expand(mut function: ItemFn, exports: &[Export], needs_device: bool) -> Result<TokenStream> {
     let parameters: Vec<_> = function.sig.inputs.iter_mut().map(Parameter::take_from).collect::<Result<_>>()?;
     if exports.iter().any(|export| export.is_per_thread) && !parameters.iter().any(Parameter::is_stream) {
         return Err(Error::new_spanned(&function.sig, "a per-thread twin needs a parameter named `stream`"));
     }
-    let wrappers = exports.iter().map(|export| wrapper(&function, &parameters, export));
+    let wrappers = exports.iter().map(|export| wrapper(&function, &parameters, export, needs_device));
     Ok(quote! {
         #[allow(non_snake_case, clippy::too_many_arguments)]
         #function
@@ -59,7 +65,7 @@ fn expand(mut function: ItemFn, exports: &[Export]) -> Result<TokenStream> {
     })
 }
 
-fn wrapper(function: &ItemFn, parameters: &[Parameter], export: &Export) -> TokenStream {
+fn wrapper(function: &ItemFn, parameters: &[Parameter], export: &Export, needs_device: bool) -> TokenStream {
     let (body, symbol) = (&function.sig.ident, &export.symbol);
     let explicit = || parameters.iter().filter(|parameter| !parameter.is_implicit);
     let declarations = explicit().map(|Parameter { name, kind, .. }| quote!(#name: #kind));
@@ -81,6 +87,7 @@ fn wrapper(function: &ItemFn, parameters: &[Parameter], export: &Export) -> Toke
                 let inputs = || format!(#format, #(#names),*);
                 crate::boundary::entry::Call {
                     name: #symbol,
+                    needs_device: #needs_device,
                     span: ::tracing::trace_span!(#symbol, arguments = inputs()),
                     inputs: &inputs,
                     outputs: &[#(#outputs),*],

@@ -4,6 +4,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use emu_core::{Fault, FaultKind, Hooks, Options, Runtime};
 
+use crate::abi::hipErrorNoDevice;
 use crate::boundary::error::{self, Error};
 use crate::boundary::{foreign, log};
 use crate::code::{registry, stand_ins};
@@ -42,6 +43,15 @@ pub fn or_exit<T>(started: Result<T, impl std::fmt::Display>) -> T {
         log::print(error);
         foreign::exit_at_once(STARTUP_FAILURE)
     })
+}
+
+/// Starts the runtime, and fails unless it has a device that still works.
+pub fn check_devices() -> error::Result<()> {
+    check_no_fault()?;
+    match runtime().devices() {
+        [] => Err(hipErrorNoDevice.because("HIP_, CUDA_ or ROCR_VISIBLE_DEVICES hides every device")),
+        _ => Ok(()),
+    }
 }
 
 /// Fails for ever once a kernel has faulted, in a release that survives that.

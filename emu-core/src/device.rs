@@ -41,6 +41,7 @@ impl Default for DeviceSettings {
 pub struct Device {
     runtime: &'static Runtime,
     ordinal: usize,
+    slot: usize,
     model: DeviceModel,
     settings: Mutex<DeviceSettings>,
     null_stream: OnceLock<Arc<Stream>>,
@@ -52,10 +53,11 @@ pub struct Device {
 }
 
 impl Device {
-    pub(crate) fn new(runtime: &'static Runtime, ordinal: usize, model: DeviceModel) -> Self {
+    pub(crate) fn new(runtime: &'static Runtime, ordinal: usize, slot: usize, model: DeviceModel) -> Self {
         Self {
             runtime,
             ordinal,
+            slot,
             model,
             settings: Mutex::default(),
             null_stream: OnceLock::new(),
@@ -72,6 +74,15 @@ impl Device {
 
     pub fn ordinal(&self) -> usize {
         self.ordinal
+    }
+
+    /// Its place in the machine. Unlike the ordinal, this does not depend on which devices are visible.
+    pub fn slot(&self) -> usize {
+        self.slot
+    }
+
+    pub fn uuid(&self) -> String {
+        uuid_in_slot(self.slot)
     }
 
     pub fn model(&self) -> &DeviceModel {
@@ -170,4 +181,9 @@ impl Device {
     pub(crate) fn release_pool_memory(&self) {
         self.pools_with_free_blocks().iter().for_each(|pool| pool.trim_to(pool.policy().release_threshold));
     }
+}
+
+/// Sixteen hexadecimal digits, as AMD's are.
+pub(crate) fn uuid_in_slot(slot: usize) -> String {
+    format!("e000000000000{slot:03x}")
 }

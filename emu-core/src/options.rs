@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::builder::BoolishValueParser;
 use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, ValueEnum};
 
-use crate::{DeviceModel, Error, Result};
+use crate::{DeviceModel, Error, Result, RocmVariables};
 
 const DEVICES: &str = "HIPEMU_DEVICES";
 const KERNELS: &str = "HIPEMU_KERNELS";
@@ -38,6 +38,10 @@ pub struct Options {
     /// The host instructions that run kernels [default: the widest that the CPU has]
     #[arg(long, env = SIMD, value_name = "SET", ignore_case = true)]
     pub simd: Option<Simd>,
+
+    /// These have no flags, and a child process inherits them.
+    #[arg(skip)]
+    pub rocm: RocmVariables,
 }
 
 /// A set of host vector instructions. Results are the same on each.
@@ -50,7 +54,7 @@ pub enum Simd {
 }
 
 impl Options {
-    /// Reads the `HIPEMU_*` variables. An empty one counts as unset.
+    /// Reads ROCm's variables and the `HIPEMU_*` ones. An empty one of the latter counts as unset.
     pub fn from_environment() -> Result<Self> {
         Self::check_variable_names()?;
         let command = Self::command().mut_args(|option| match option.get_env().and_then(std::env::var_os) {
@@ -62,12 +66,13 @@ impl Options {
         if options.devices.len() > MAX_DEVICES {
             return Err(Error::Startup(format!("{DEVICES}: at most {MAX_DEVICES} devices can be emulated")));
         }
-        Ok(options)
+        let rocm = RocmVariables::read(|name| Some(std::env::var_os(name)?.to_string_lossy().into_owned()));
+        Ok(Self { rocm, ..options })
     }
 
     /// The variables that give a child process these options.
     pub fn to_variables(&self) -> Vec<(&'static str, OsString)> {
-        let Self { devices, kernels, log, simd } = self;
+        let Self { devices, kernels, log, simd, rocm: _ } = self;
         let devices: Vec<_> = devices.iter().map(DeviceModel::to_string).collect();
         [
             (DEVICES, (!devices.is_empty()).then(|| devices.join(",").into())),

@@ -62,15 +62,18 @@ impl Runtime {
         if models.is_empty() {
             models.push(HOOKS.get().and_then(|hooks| (hooks.default_device)()).unwrap_or(MODELS[0]));
         }
+        let slots = options.rocm.visible_slots(models.len());
+        let visible: Vec<_> = slots.iter().map(|&slot| models[slot]).collect();
         let runtime: &Self = Box::leak(Box::new(Self {
             options,
             devices: OnceLock::new(),
-            memory: Memory::new(&models)?,
+            memory: Memory::new(&visible)?,
             captures: Captures::default(),
             loans: Mutex::default(),
             scheduler: Scheduler::new(),
         }));
-        let devices = models.into_iter().enumerate().map(|(ordinal, model)| Device::new(runtime, ordinal, model));
+        let devices =
+            slots.into_iter().enumerate().map(|(ordinal, slot)| Device::new(runtime, ordinal, slot, models[slot]));
         runtime.devices.get_or_init(|| devices.collect());
         Ok(runtime)
     }
@@ -79,6 +82,7 @@ impl Runtime {
         &self.options
     }
 
+    /// The visible ones. There may be none.
     pub fn devices(&self) -> &[Device] {
         self.devices.get().map_or(&[], Vec::as_slice)
     }

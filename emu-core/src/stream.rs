@@ -50,8 +50,12 @@ impl Stream {
         self.priority
     }
 
-    /// Runs `operation` after the stream's earlier work, or adds it to the graph being captured. It never waits.
+    /// Runs `operation` after the stream's earlier work, or adds it to the graph being captured. It waits only for
+    /// a kernel under `HIP_LAUNCH_BLOCKING`.
     pub fn enqueue(&self, operation: Operation) -> Result<()> {
+        if matches!(operation, Operation::Kernel(_)) && self.device.runtime().options().rocm.launches_block {
+            return self.run(operation);
+        }
         if let Some(operation) = self.captures().intercept(self.id, operation)? {
             self.submit(|tasks, after| operation.submit(tasks, &after));
         }

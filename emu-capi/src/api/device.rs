@@ -4,22 +4,23 @@ use emu_core::{MemPool, Stream};
 
 use super::properties::{pci_address, uuid};
 use crate::prelude::*;
+use crate::process::check_devices;
 use crate::thread::set_current_device;
 
 #[hip_api]
 fn hipInit(flags: u32) -> Result<()> {
-    runtime();
     require(flags == 0, "the flags must be 0")
 }
 
-#[hip_api(alias = "hipDriverGetVersion")]
+#[hip_api(alias = "hipDriverGetVersion", needs_no_device)]
 fn hipRuntimeGetVersion(version: Out<i32>) -> Result<()> {
     version.set(RELEASE.version)
 }
 
-#[hip_api]
+#[hip_api(needs_no_device)]
 fn hipGetDeviceCount(count: Out<i32>) -> Result<()> {
-    count.set(runtime().devices().len() as i32)
+    count.set(runtime().devices().len() as i32)?;
+    check_devices()
 }
 
 #[hip_api]

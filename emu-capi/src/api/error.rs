@@ -1,7 +1,7 @@
 //! The thread's last error, and the names of errors.
 
 use crate::prelude::*;
-use crate::process::check_no_fault;
+use crate::process::check_devices;
 use crate::thread::{LAST_ERROR, LATEST_STATUS};
 
 #[hip_api]
@@ -21,7 +21,7 @@ fn hipPeekAtLastError() -> Status {
 }
 
 fn lasting_error_or(status: Status) -> Status {
-    check_no_fault().map_or_else(|error| error.status, |()| status)
+    check_devices().map_or_else(|error| error.status, |()| status)
 }
 
 #[hip_api]

@@ -20,13 +20,13 @@ thread_local! {
         const { RefCell::new(ManuallyDrop::new(SmallVec::new_const())) };
 }
 
-#[hip_api]
+#[hip_api(needs_no_device)]
 fn __hipPushCallConfiguration(grid: dim3, block: dim3, shared_bytes: u64, stream: StreamHandle) -> Result<()> {
     CONFIGURATIONS.with_borrow_mut(|stack| stack.push((grid, block, shared_bytes, stream)));
     Ok(())
 }
 
-#[hip_api]
+#[hip_api(needs_no_device)]
 fn __hipPopCallConfiguration(
     grid: Out<dim3>,
     block: Out<dim3>,

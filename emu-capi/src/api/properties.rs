@@ -55,12 +55,11 @@ fn first_device_with(wanted: &[i128]) -> Ordinal {
 
 /// Domain, bus, device and function.
 pub fn pci_address(device: &Device) -> [i32; 4] {
-    [0, device.ordinal() as i32 + 1, 0, 0]
+    [0, device.slot() as i32 + 1, 0, 0]
 }
 
-/// Sixteen hexadecimal digits, as AMD's are.
 pub fn uuid(device: &Device) -> hipUUID {
-    hipUUID { bytes: padded(&format!("e000000000000{:03x}", device.ordinal())) }
+    hipUUID { bytes: padded(&device.uuid()) }
 }
 
 pub fn properties(device: &Device) -> hipDeviceProp_tR0600 {

@@ -4,6 +4,7 @@ use emu_core::{Event, Operation, Stream, StreamKind};
 
 use super::graph_nodes::host_operation;
 use crate::prelude::*;
+use crate::process::check_devices;
 
 /// A lower number is more urgent.
 const GREATEST_PRIORITY: i32 = -1;
@@ -65,7 +66,7 @@ fn hipStreamGetDevice(stream: StreamHandle, device: Out<Ordinal>) -> Result<()> 
 
 #[hip_api]
 fn hipGetStreamDeviceId(stream: StreamHandle) -> i32 {
-    stream.get().map_or(-1, |stream| Ordinal::of(stream.device()).0)
+    check_devices().and_then(|()| stream.get()).map_or(-1, |stream| Ordinal::of(stream.device()).0)
 }
 
 #[hip_api(per_thread_twin)]

@@ -8,12 +8,14 @@ use emu_core::Fault;
 use super::error::Result;
 use super::log::{self, Output};
 use crate::abi::*;
-use crate::process::{check_no_fault, options};
+use crate::process::{check_devices, check_no_fault, options};
 use crate::thread::record_status;
 
 /// One call from C, as `#[hip_api]` describes it.
 pub struct Call<'a> {
     pub name: &'static str,
+    /// Whether a call that returns a status fails when there is no device to use.
+    pub needs_device: bool,
     pub span: tracing::Span,
     pub inputs: &'a dyn Fn() -> String,
     pub outputs: &'a [(&'static str, &'a dyn Output)],
@@ -24,7 +26,10 @@ impl Call<'_> {
     pub fn for_status(self, body: impl FnOnce() -> Result<()>) -> Status {
         // A fault outranks the call's own outcome, also when it happens meanwhile.
         let guarded = || {
-            let outcome = check_no_fault().and_then(|()| body());
+            if self.needs_device {
+                check_devices()?;
+            }
+            let outcome = body();
             check_no_fault().and(outcome)
         };
         let outcome = self.run(guarded, |outcome| log::describe_status(outcome, self.outputs));
@@ -60,7 +65,13 @@ mod tests {
 
     #[test]
     fn a_panic_becomes_an_error() {
-        let call = Call { name: "hipTest", span: tracing::Span::none(), inputs: &String::new, outputs: &[] };
+        let call = Call {
+            name: "hipTest",
+            needs_device: false,
+            span: tracing::Span::none(),
+            inputs: &String::new,
+            outputs: &[],
+        };
         assert_eq!(call.for_status(|| panic!("on purpose")), hipErrorUnknown);
         assert_eq!(LAST_ERROR.get(), hipErrorUnknown);
     }

@@ -72,6 +72,7 @@ impl Program {
 
     /// Gives a managed variable its memory and its initial value, and returns its address.
     pub fn add_managed(&self, name: &str, initial: Address, size: u64, alignment: u64) -> Result<Address> {
+        crate::process::check_devices()?;
         let alignment = alignment.max(PAGE);
         let mut storage = current_device().allocate(MemoryKind::Managed, size.max(1) + (alignment - PAGE), 0)?;
         let address = storage.address().next_multiple_of(alignment);

@@ -6,6 +6,7 @@ mod linking;
 mod log;
 mod process;
 mod releases;
+mod rocm_variables;
 mod stand_ins;
 
 use std::process::{Command, ExitStatus};
