@@ -26,7 +26,7 @@ pub use capture::{CaptureInfo, CaptureMode, Captures};
 pub use device::{CacheConfig, Device, DeviceSettings};
 pub use error::{Error, Result};
 pub use event::Event;
-pub use graph::{Graph, GraphExec, NodeId, Snapshot, UserObject};
+pub use graph::{Graph, GraphExec, GraphMemory, MayBecome, Mismatch, NodeId, Snapshot, UserObject};
 pub use kernel::{Dim3, Fault, FaultKind, Kernel, LaunchShape, ParkedBlock, Progress};
 pub use memory::{
     Access, Allocation, AllocationInfo, Extent, Fill, Memory, MemoryKind, PAGE, Permissions, Pitched, Transfer,

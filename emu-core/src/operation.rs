@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use crate::event::Record;
 use crate::scheduler::{Completion, Submission, Work};
-use crate::{Event, Fill, Kernel, Snapshot, Transfer};
+use crate::{Event, Fill, GraphMemory, Kernel, Snapshot, Transfer};
 
 /// A function that runs on the host in stream order. It may block.
 pub type HostFunction = Arc<dyn Fn() + Send + Sync>;
@@ -22,6 +22,9 @@ pub enum Operation {
     Record(Arc<Event>),
     /// Waits for the record that the event has when the graph is launched.
     Wait(Arc<Event>),
+    /// Gives the program this memory at each launch.
+    Allocate(Arc<GraphMemory>),
+    Free(Arc<GraphMemory>),
     /// Runs as the inner operation does. The note is the caller's own: a graph only hands it back.
     Noted(Arc<Operation>, Arc<dyn Any + Send + Sync>),
 }
@@ -33,6 +36,11 @@ impl Operation {
 
     pub fn note<T: Any>(&self) -> Option<&T> {
         if let Self::Noted(_, note) = self { note.downcast_ref() } else { None }
+    }
+
+    /// The operation without its note.
+    pub fn bare(&self) -> &Self {
+        if let Self::Noted(operation, _) = self { operation.bare() } else { self }
     }
 
     /// Adds its tasks, which follow `after`, and returns the last of them.
@@ -53,6 +61,15 @@ impl Operation {
                 Record::Submitted(reached) => tasks.add(Work::Marker, after.iter().chain([&reached])),
                 Record::Never | Record::Captured(_) => tasks.add(Work::Marker, after),
             },
+            Self::Allocate(memory) => {
+                memory.lend();
+                tasks.add(Work::Marker, after)
+            }
+            Self::Free(memory) => {
+                memory.take_back();
+                // The work ahead keeps the memory even if the graphs are destroyed meanwhile.
+                tasks.add(Work::dropping(memory), after)
+            }
             Self::Noted(operation, _) => Arc::unwrap_or_clone(operation).submit(tasks, after),
         }
     }

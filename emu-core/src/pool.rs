@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use crate::runtime::Loan;
 use crate::scheduler::Completion;
 use crate::stream::StreamId;
-use crate::{Access, Allocation, Device, Error, MemoryKind, Result, Stream};
+use crate::{Access, Allocation, Device, Error, GraphMemory, MemoryKind, Operation, Result, Stream};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PoolPolicy {
@@ -106,9 +106,13 @@ impl MemPool {
         }
     }
 
-    /// Takes the smallest free block that `stream` may reuse, whole, or else new memory.
+    /// Takes the smallest free block that `stream` may reuse, whole, or else new memory. In a capture the memory is
+    /// the graph's own, and the pool gives only its device and its access list.
     pub fn allocate(self: &Arc<Self>, size: u64, stream: &Stream) -> Result<u64> {
-        stream.refuse_capture("capturing a stream-ordered allocation")?;
+        if stream.is_capturing() {
+            let memory = GraphMemory::new(self.device, size, self.heap.lock().guests.keys().copied())?;
+            return stream.enqueue(Operation::Allocate(memory.clone())).and(Ok(memory.address()));
+        }
         let mut heap = self.heap.lock();
         let reusable = heap.free.range((size, 0)..).find(|(_, block)| heap.can_reuse(block, size, stream.id()));
         let allocation = match reusable.map(|(&key, _)| key).and_then(|key| heap.free.remove(&key)) {

@@ -1,13 +1,14 @@
 //! The root of all runtime state, and the memory that programs free by its address.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 
 use crate::scheduler::Scheduler;
 use crate::{
-    Allocation, Captures, Device, DeviceModel, Error, Fault, MODELS, MemPool, Memory, Options, Result, Stream,
+    Allocation, Captures, Device, DeviceModel, Error, Fault, GraphMemory, MODELS, MemPool, Memory, Operation, Options,
+    Result, Stream,
 };
 
 /// What the layer above knows and the runtime does not.
@@ -28,6 +29,8 @@ pub struct Runtime {
     memory: Memory,
     captures: Captures,
     loans: Mutex<HashMap<u64, Loan>>,
+    /// By address.
+    pub(crate) graph_memory: Mutex<HashMap<u64, Weak<GraphMemory>>>,
     pub(crate) scheduler: Scheduler,
 }
 
@@ -35,6 +38,7 @@ pub struct Runtime {
 pub(crate) enum Loan {
     Plain(Allocation),
     Pooled(Arc<MemPool>),
+    Graph(Arc<GraphMemory>),
 }
 
 /// When freed pool memory may serve another allocation.
@@ -70,6 +74,7 @@ impl Runtime {
             memory: Memory::new(&visible)?,
             captures: Captures::default(),
             loans: Mutex::default(),
+            graph_memory: Mutex::default(),
             scheduler: Scheduler::new(),
         }));
         let devices =
@@ -116,9 +121,12 @@ impl Runtime {
         self.settle_loan(address, Reusable::AtOnce)
     }
 
-    /// Frees pool memory in the order of `stream`, without waiting. Other memory is freed as by [`free`](Self::free).
+    /// Frees pool or graph memory in the order of `stream`, without waiting. Other memory is freed as by
+    /// [`free`](Self::free). Only the freeing of graph memory can be captured.
     pub fn free_async(&self, address: u64, stream: &Stream) -> Result<()> {
-        stream.refuse_capture("capturing a stream-ordered free")?;
+        if stream.is_capturing() {
+            return stream.enqueue(Operation::Free(GraphMemory::at(self, address)?));
+        }
         self.settle_loan(address, Reusable::InOrderOf(stream))
     }
 
@@ -134,12 +142,21 @@ impl Runtime {
         self.loans.lock().insert(address, loan);
     }
 
+    pub(crate) fn has_loan(&self, address: u64) -> bool {
+        self.loans.lock().contains_key(&address)
+    }
+
+    pub(crate) fn remove_loan(&self, address: u64) -> Option<Loan> {
+        self.loans.lock().remove(&address)
+    }
+
     /// Frees everything that the program holds on one idle device.
     pub(crate) fn recall_loans(&self, device: usize) {
         self.memory.unregister_all(device);
         let is_on_device = |_: &u64, loan: &mut Loan| match loan {
             Loan::Plain(allocation) => allocation.info().device == device,
             Loan::Pooled(pool) => pool.device().ordinal() == device,
+            Loan::Graph(memory) => memory.device().ordinal() == device,
         };
         let recalled: Vec<_> = self.loans.lock().extract_if(is_on_device).collect();
         for (address, loan) in recalled {
@@ -150,9 +167,11 @@ impl Runtime {
     }
 
     fn settle_loan(&self, address: u64, reusable: Reusable) -> Result<()> {
-        let loan = self.loans.lock().remove(&address);
+        let loan = self.remove_loan(address);
         match (loan.ok_or(Error::InvalidValue("no live allocation starts at this address"))?, reusable) {
             (Loan::Plain(allocation), _) => self.device(allocation.info().device)?.wait_until_idle(),
+            (Loan::Graph(memory), Reusable::InOrderOf(stream)) => stream.enqueue(Operation::Free(memory))?,
+            (Loan::Graph(memory), _) => memory.device().wait_until_idle(),
             (Loan::Pooled(pool), Reusable::AtOnce) => pool.take_back(address, None),
             (Loan::Pooled(pool), Reusable::InOrderOf(stream)) => pool.take_back(address, Some(stream.mark())),
             (Loan::Pooled(pool), Reusable::OnceIdle) => {

@@ -78,6 +78,7 @@ impl Stream {
         if self.is_capturing() {
             return self.enqueue(Operation::Graph(graph.snapshot()));
         }
+        graph.check_launchable()?;
         self.submit(|tasks, after| graph.submit(tasks, after));
         Ok(())
     }

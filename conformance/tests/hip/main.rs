@@ -8,6 +8,8 @@ mod devices;
 mod errors;
 mod events;
 mod faults;
+mod graph_changes;
+mod graph_memory;
 mod graphs;
 mod handles;
 mod host_functions;

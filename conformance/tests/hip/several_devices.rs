@@ -177,3 +177,16 @@ fn a_pool_is_closed_to_other_devices_until_opened() {
     hipMemPoolSetAccess(pool.0, &opening, 1).unwrap();
     assert_eq!(access(1), hipMemAccessFlagsProtReadWrite);
 }
+
+#[hip_test]
+fn an_update_cannot_move_a_kernel_to_another_device() {
+    let [first, second] = [0, 1].map(|device| {
+        hipSetDevice(device).unwrap();
+        let graph = Graph::create();
+        graph.add_kernel(&[], append_digit(Buffer::device(&[0]), 1));
+        graph
+    });
+    let mut result = hipGraphExecUpdateSuccess;
+    let status = hipGraphExecUpdate(first.instantiate(), second.0, somewhere(), &mut result);
+    assert_eq!((status, result), (hipErrorGraphExecUpdateFailure, hipGraphExecUpdateErrorUnsupportedFunctionChange));
+}

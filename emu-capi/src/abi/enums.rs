@@ -113,6 +113,16 @@ c_enums! {
         hipGraphNodeTypeEmpty = 5,
         hipGraphNodeTypeWaitEvent = 6,
         hipGraphNodeTypeEventRecord = 7,
+        hipGraphNodeTypeMemAlloc = 10,
+        hipGraphNodeTypeMemFree = 11,
+    }
+
+    hipGraphExecUpdateResult {
+        hipGraphExecUpdateSuccess = 0,
+        hipGraphExecUpdateErrorTopologyChanged = 2,
+        hipGraphExecUpdateErrorNodeTypeChanged = 3,
+        hipGraphExecUpdateErrorParametersChanged = 5,
+        hipGraphExecUpdateErrorUnsupportedFunctionChange = 7,
     }
 
     hipFuncAttribute {

@@ -88,6 +88,7 @@ c_structs! {
         sharedMemBytes: u32,
     }
 
+    #[derive(Debug)]
     hipMemLocation {
         kind as type: hipMemLocationType,
         id: Ordinal,
@@ -98,6 +99,7 @@ c_structs! {
         flags: hipMemAccessFlags,
     }
 
+    #[derive(Debug)]
     hipMemPoolProps {
         allocType: hipMemAllocationType,
         handleTypes: u32,
@@ -105,6 +107,15 @@ c_structs! {
         win32SecurityAttributes: Address,
         maxSize: u64,
         reserved: [u8; 56],
+    }
+
+    #[derive(Debug)]
+    hipMemAllocNodeParams {
+        poolProps: hipMemPoolProps,
+        accessDescs: In<hipMemAccessDesc>,
+        accessDescCount: usize,
+        bytesize: u64,
+        dptr: Address,
     }
 
     #[derive(Debug)]

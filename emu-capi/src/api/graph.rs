@@ -22,6 +22,12 @@ impl Handle<Graph> {
         Handle::of(Arc::new(Node { graph: self, id }))
     }
 
+    /// Destroys the handles of a node that has gone, and of its child graph.
+    pub fn forget_node(self, id: NodeId, child: Option<Arc<Graph>>) -> Result<()> {
+        Handle::find(&Node { graph: self, id }).map(Handle::destroy).transpose()?;
+        child.and_then(|child| Handle::find(&*child)).map_or(Ok(()), hipGraphDestroy)
+    }
+
     /// Looks up an array of this graph's nodes.
     pub fn node_ids(self, nodes: In<Handle<Node>>, count: usize) -> Result<Vec<NodeId>> {
         let id_of = |index| {
@@ -41,13 +47,13 @@ fn hipGraphCreate(graph: Out<Handle<Graph>>, flags: u32) -> Result<()> {
 #[hip_api]
 pub fn hipGraphDestroy(graph: Handle<Graph>) -> Result<()> {
     graph.check()?;
-    let nodes = graph.destroy().or_status(hipErrorIllegalState)?.nodes();
-    nodes.into_iter().filter_map(|id| Handle::find(&Node { graph, id })).try_for_each(|node| node.destroy().map(drop))
+    let doomed = graph.destroy().or_status(hipErrorIllegalState)?;
+    doomed.nodes().into_iter().try_for_each(|id| graph.forget_node(id, doomed.opened_child(id)))
 }
 
 #[hip_api]
 fn hipGraphClone(clone: Out<Handle<Graph>>, original: Handle<Graph>) -> Result<()> {
-    clone.set_with(|| Ok(Handle::of(original.get()?.duplicate())))
+    clone.set_with(|| Ok(Handle::of(original.get()?.duplicate()?)))
 }
 
 #[hip_api]
@@ -74,7 +80,13 @@ fn hipGraphInstantiateWithFlags(executable: Out<Handle<GraphExec>>, graph: Handl
     let is_known =
         matches!(flags, 0 | hipGraphInstantiateFlagAutoFreeOnLaunch | hipGraphInstantiateFlagUseNodePriority);
     require(is_known, "the flags are unknown")?;
-    executable.set_with(|| Ok(Handle::of(graph.get()?.instantiate()?)))
+    executable.set_with(|| {
+        let instance = graph.get()?.instantiate()?;
+        if flags == hipGraphInstantiateFlagAutoFreeOnLaunch {
+            instance.free_on_launch();
+        }
+        Ok(Handle::of(instance))
+    })
 }
 
 #[hip_api]

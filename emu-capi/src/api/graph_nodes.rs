@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use emu_core::{Event, Graph, GraphExec, Operation};
+use emu_core::{Graph, GraphExec, Operation};
 
 use super::copy::Memcpy;
 use super::fill::Memset;
@@ -17,6 +17,7 @@ pub enum NodeParams {
     Memcpy(hipMemcpy3DParms),
     Memset(hipMemsetParams),
     Host(hipHostNodeParams),
+    Allocation(hipMemAllocNodeParams),
 }
 
 /// Declares the four calls of a type of node, given how its parameters become an operation.
@@ -53,7 +54,7 @@ macro_rules! node_type {
     };
 }
 
-const OTHER_TYPE: &str = "the node is of another type";
+pub const OTHER_TYPE: &str = "the node is of another type";
 
 node_type!(
     Kernel(hipKernelNodeParams),
@@ -87,29 +88,6 @@ node_type!(
     hipGraphExecHostNodeSetParams,
     host_operation
 );
-
-/// Declares the call that adds a node made of one other object.
-macro_rules! node_of_handle {
-    ($add:ident, $name:ident: $kind:ty => $operation:expr) => {
-        #[hip_api]
-        fn $add(
-            node: Out<Handle<Node>>,
-            graph: Handle<Graph>,
-            dependencies: In<Handle<Node>>,
-            count: usize,
-            $name: Handle<$kind>,
-        ) -> Result<()> {
-            add(node, graph, dependencies, count, || {
-                let $name = $name.get().or_status(hipErrorInvalidValue)?;
-                Ok($operation)
-            })
-        }
-    };
-}
-
-node_of_handle!(hipGraphAddChildGraphNode, child: Graph => Operation::Graph(child.snapshot()?));
-node_of_handle!(hipGraphAddEventRecordNode, event: Event => Operation::Record(event));
-node_of_handle!(hipGraphAddEventWaitNode, event: Event => Operation::Wait(event));
 
 #[hip_api]
 fn hipGraphAddEmptyNode(
@@ -167,8 +145,10 @@ fn hipGraphNodeGetType(node: Handle<Node>, kind: Out<hipGraphNodeType>) -> Resul
 
 #[hip_api]
 fn hipGraphDestroyNode(node: Handle<Node>) -> Result<()> {
-    let Node { graph, id } = *node.destroy()?;
-    Ok(graph.get()?.remove_node(id)?)
+    let Node { graph, id } = *node.get()?;
+    let child = graph.get()?.opened_child(id);
+    graph.get()?.remove_node(id)?;
+    graph.forget_node(id, child)
 }
 
 pub fn host_operation(params: hipHostNodeParams) -> Result<Operation> {
@@ -189,7 +169,7 @@ fn linear_copy(to: Address, from: Address, bytes: u64, kind: hipMemcpyKind) -> R
     Ok(operation)
 }
 
-fn add(
+pub fn add(
     node: Out<Handle<Node>>,
     graph: Handle<Graph>,
     dependencies: In<Handle<Node>>,
@@ -202,14 +182,14 @@ fn add(
     })
 }
 
-fn replace(node: Handle<Node>, operation: impl FnOnce() -> Result<Operation>) -> Result<()> {
+pub fn replace(node: Handle<Node>, operation: impl FnOnce() -> Result<Operation>) -> Result<()> {
     let (old, new) = (operation_of(node)?, operation()?);
     require(type_of(&old) == type_of(&new), OTHER_TYPE)?;
     let Node { graph, id } = *node.get()?;
     Ok(graph.get()?.set_operation(id, new)?)
 }
 
-fn replace_in(
+pub fn replace_in(
     executable: Handle<GraphExec>,
     node: Handle<Node>,
     operation: impl FnOnce() -> Result<Operation>,
@@ -217,13 +197,18 @@ fn replace_in(
     let (executable, id) = (executable.get()?, node.get()?.id);
     let (old, new) = (executable.operation(id)?, operation()?);
     require(type_of(&old) == type_of(&new), OTHER_TYPE)?;
-    if let (Some(NodeParams::Memcpy(old)), Some(NodeParams::Memcpy(new))) = (old.note(), new.note()) {
-        require(old.kind == new.kind, "a copy cannot change its direction once it is instantiated")?;
-    }
+    require(keeps_direction(&old, &new), "a copy cannot change its direction once it is instantiated")?;
     Ok(executable.set_operation(id, new)?)
 }
 
-fn operation_of(node: Handle<Node>) -> Result<Operation> {
+pub fn keeps_direction(old: &Operation, new: &Operation) -> bool {
+    match (old.note(), new.note()) {
+        (Some(NodeParams::Memcpy(old)), Some(NodeParams::Memcpy(new))) => old.kind == new.kind,
+        _ => true,
+    }
+}
+
+pub fn operation_of(node: Handle<Node>) -> Result<Operation> {
     let Node { graph, id } = *node.get()?;
     Ok(graph.get()?.operation(id)?)
 }
@@ -238,6 +223,8 @@ fn type_of(operation: &Operation) -> hipGraphNodeType {
         Operation::Graph(_) => hipGraphNodeTypeGraph,
         Operation::Record(_) => hipGraphNodeTypeEventRecord,
         Operation::Wait(_) => hipGraphNodeTypeWaitEvent,
+        Operation::Allocate(_) => hipGraphNodeTypeMemAlloc,
+        Operation::Free(_) => hipGraphNodeTypeMemFree,
         Operation::Noted(operation, _) => type_of(operation),
     }
 }

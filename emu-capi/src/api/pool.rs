@@ -42,8 +42,7 @@ fn hipFreeAsync(address: Address, stream: StreamHandle) -> Result<()> {
 #[hip_api]
 fn hipMemPoolCreate(pool: Out<Handle<MemPool>>, properties: In<hipMemPoolProps>) -> Result<()> {
     let properties = properties.get()?;
-    require(properties.allocType == hipMemAllocationTypePinned, "a pool's memory must be pinned")?;
-    let device = device_at(properties.location).or_status(hipErrorInvalidValue)?;
+    let device = device_of(properties)?;
     forbid_in_capture()?;
     let max_bytes = (RELEASE.limits_pool_size && properties.maxSize > 0).then_some(properties.maxSize);
     pool.set_with(|| Ok(Handle::of(MemPool::new(device, max_bytes))))
@@ -116,7 +115,12 @@ fn forbid_in_capture() -> Result<()> {
     if RELEASE.guards_configuration_in_capture { Ok(runtime().captures().forbid_unsafe_call()?) } else { Ok(()) }
 }
 
-fn device_at(location: hipMemLocation) -> Result<&'static Device> {
+pub fn device_of(properties: hipMemPoolProps) -> Result<&'static Device> {
+    require(properties.allocType == hipMemAllocationTypePinned, "a pool's memory must be pinned")?;
+    device_at(properties.location).or_status(hipErrorInvalidValue)
+}
+
+pub fn device_at(location: hipMemLocation) -> Result<&'static Device> {
     require(location.kind == hipMemLocationTypeDevice, "the location must be a device")?;
     location.id.get()
 }

@@ -53,7 +53,7 @@ fn check_direction(kind: hipMemcpyKind, with_host: hipMemcpyKind) -> Result<()> 
     require(is_possible, "a symbol is in device memory").or_status(hipErrorInvalidMemcpyDirection)
 }
 
-fn part_of(symbol: Address, offset: u64, bytes: u64) -> Result<Address> {
+pub fn part_of(symbol: Address, offset: u64, bytes: u64) -> Result<Address> {
     let variable = registry::variable(symbol, current_device())?;
     require(offset.saturating_add(bytes) <= variable.size, "the range runs past the end of the variable")?;
     Ok(Address(variable.address + offset))

@@ -19,6 +19,7 @@ pub struct Launch {
 
 /// The parameters of a kernel node. They point to its own copy of the arguments, as the caller's are gone.
 pub struct KernelNode {
+    pub device: Ordinal,
     params: hipKernelNodeParams,
     _storage: ([Vec<u8>; 2], Vec<In<u8>>),
 }
@@ -36,7 +37,7 @@ impl Launch {
     pub fn operation(&self, device: &'static Device) -> Result<Operation> {
         let function = self.function.on(device)?;
         let (kernel, arguments) = self.bind(function)?;
-        let node = KernelNode::new(self.params, function, arguments.into_vec())?;
+        let node = KernelNode::new(device, self.params, function, arguments.into_vec())?;
         Ok(Operation::Kernel(kernel).with_note(NodeParams::Kernel(node)))
     }
 
@@ -74,7 +75,12 @@ fn buffer_in(extra: In<In<u8>>) -> Result<In<u8>> {
 }
 
 impl KernelNode {
-    fn new(mut params: hipKernelNodeParams, function: &LoadedFunction, arguments: Vec<u8>) -> Result<Self> {
+    fn new(
+        device: &Device,
+        mut params: hipKernelNodeParams,
+        function: &LoadedFunction,
+        arguments: Vec<u8>,
+    ) -> Result<Self> {
         let (extra, size) = (params.extra, arguments.len().to_ne_bytes().to_vec());
         let pointers: Vec<_> = match extra.is_null() {
             true => function.parameters().iter().map(|bytes| In::to(&arguments[bytes.clone()])).collect(),
@@ -83,7 +89,7 @@ impl KernelNode {
         for given in [&mut params.kernelParams, &mut params.extra].into_iter().filter(|array| !array.is_null()) {
             *given = In::to(&pointers);
         }
-        Ok(Self { params, _storage: ([arguments, size], pointers) })
+        Ok(Self { device: Ordinal::of(device), params, _storage: ([arguments, size], pointers) })
     }
 }
 

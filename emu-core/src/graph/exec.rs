@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use parking_lot::Mutex;
 
-use super::{Claims, Dag, NO_SUCH_NODE};
+use super::{Claims, Dag, Graph, MayBecome, Mismatch, NO_SUCH_NODE, Node};
 use crate::error::require;
 use crate::scheduler::{Completion, Submission, Work};
 use crate::{NodeId, Operation, Result};
@@ -17,37 +17,77 @@ pub struct GraphExec(Mutex<Launches>);
 struct Launches {
     snapshot: Arc<Snapshot>,
     last: Option<Completion>,
+    frees_on_launch: bool,
 }
 
 /// A graph as it was at one moment.
 #[derive(Clone)]
 pub struct Snapshot {
     /// Each after its dependencies.
-    steps: IndexMap<NodeId, Step>,
+    pub(super) steps: IndexMap<NodeId, Step>,
     claims: Arc<Claims>,
 }
 
 #[derive(Clone)]
-struct Step {
-    operation: Operation,
+pub(super) struct Step {
+    pub operation: Operation,
     /// Indices of earlier steps.
-    dependencies: Vec<usize>,
+    pub dependencies: Vec<usize>,
     is_leaf: bool,
+    is_enabled: bool,
 }
 
 impl GraphExec {
     pub(super) fn new(snapshot: Arc<Snapshot>) -> Arc<Self> {
-        Arc::new(Self(Mutex::new(Launches { snapshot, last: None })))
+        Arc::new(Self(Mutex::new(Launches { snapshot, last: None, frees_on_launch: false })))
+    }
+
+    /// Makes each launch free what the one before left allocated, where it would otherwise be refused.
+    pub fn free_on_launch(&self) {
+        self.0.lock().frees_on_launch = true;
     }
 
     pub fn operation(&self, id: NodeId) -> Result<Operation> {
-        Ok(self.0.lock().snapshot.steps.get(&id).ok_or(NO_SUCH_NODE)?.operation.clone())
+        Ok(self.snapshot().step(id)?.operation.clone())
     }
 
     /// Changes what a node does in later launches. The graph that it came from stays as it is.
     pub fn set_operation(&self, id: NodeId, operation: Operation) -> Result<()> {
-        Arc::make_mut(&mut self.0.lock().snapshot).steps.get_mut(&id).ok_or(NO_SUCH_NODE)?.operation = operation;
+        self.change_step(id, |step| step.operation = operation)
+    }
+
+    /// Only kernels, copies and fills can be asked.
+    pub fn is_enabled(&self, id: NodeId) -> Result<bool> {
+        let snapshot = self.snapshot();
+        let step = snapshot.step(id)?;
+        let has_switch =
+            matches!(step.operation.bare(), Operation::Kernel(_) | Operation::Transfer(_) | Operation::Fill(_));
+        require(has_switch, "only kernel, memcpy and memset nodes can be disabled").and(Ok(step.is_enabled))
+    }
+
+    /// A disabled node runs as an empty one, and keeps its parameters.
+    pub fn set_enabled(&self, id: NodeId, is_enabled: bool) -> Result<()> {
+        self.is_enabled(id)?;
+        self.change_step(id, |step| step.is_enabled = is_enabled)
+    }
+
+    /// Changes later launches as [`Snapshot::updated`] does. A refused update changes nothing.
+    pub fn update(&self, newer: &Snapshot, may_become: MayBecome) -> Result<(), Mismatch> {
+        // The old snapshot can run user code as it goes, so it outlives the lock.
+        let old = self.snapshot();
+        self.0.lock().snapshot = old.updated(newer, may_become)?;
         Ok(())
+    }
+
+    fn change_step(&self, id: NodeId, change: impl FnOnce(&mut Step)) -> Result<()> {
+        Arc::make_mut(&mut self.0.lock().snapshot).steps.get_mut(&id).map(change).ok_or(NO_SUCH_NODE)
+    }
+
+    pub(crate) fn check_launchable(&self) -> Result<()> {
+        let launches = self.0.lock();
+        let is_held = |step: &Step| matches!(step.operation.bare(), Operation::Allocate(memory) if memory.is_lent());
+        let is_clear = launches.frees_on_launch || !launches.snapshot.steps.values().any(is_held);
+        require(is_clear, "memory that the last launch allocated has not been freed")
     }
 
     pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
@@ -77,11 +117,30 @@ impl Snapshot {
                 }
             }
             let dependencies = node.dependencies.iter().filter_map(|id| steps.get_index_of(id)).collect();
-            let step = Step { operation: node.operation.clone(), dependencies, is_leaf: node.dependents.is_empty() };
+            let operation = match &node.child {
+                Some(child) => Operation::Graph(child.snapshot()?),
+                None => node.operation.clone(),
+            };
+            let step = Step { operation, dependencies, is_leaf: node.dependents.is_empty(), is_enabled: true };
             steps.insert(id, step);
         }
         require(steps.len() == dag.nodes.len(), "the graph has a cycle")?;
         Ok(Self { steps, claims: Arc::new(claims.share()) })
+    }
+
+    /// A graph that can be changed again, with the same ids.
+    pub(super) fn thaw(&self) -> Arc<Graph> {
+        let ids: Vec<_> = self.steps.keys().copied().collect();
+        let mut dag = Dag::default();
+        for (&id, step) in &self.steps {
+            let dependencies: IndexSet<_> = step.dependencies.iter().map(|&index| ids[index]).collect();
+            dag.insert(id, Node::new(step.effect(), dependencies));
+        }
+        Graph::copy_of(dag, &self.claims)
+    }
+
+    fn step(&self, id: NodeId) -> Result<&Step> {
+        self.steps.get(&id).ok_or(NO_SUCH_NODE)
     }
 
     /// Adds the tasks of every node, all following `after`, and returns the completion of the whole.
@@ -93,11 +152,17 @@ impl Snapshot {
             after.clear();
             after.extend(step.dependencies.iter().map(|&index| done[index].clone()));
             after.extend(step.dependencies.is_empty().then(|| start.clone()));
-            done.push(step.operation.clone().submit(tasks, &after));
+            done.push(step.effect().submit(tasks, &after));
         }
         let leaves = self.steps.values().zip(&done).filter(|(step, _)| step.is_leaf).map(|(_, done)| done);
         // A launch keeps the user objects alive even if the executable is destroyed meanwhile.
         let end = if self.claims.is_empty() { Work::Marker } else { Work::dropping(self.claims.clone()) };
         tasks.add(end, leaves.chain([&start]))
+    }
+}
+
+impl Step {
+    fn effect(&self) -> Operation {
+        if self.is_enabled { self.operation.clone() } else { Operation::Empty }
     }
 }

@@ -1,16 +1,20 @@
 //! Graphs: operations with explicit dependencies, built once and launched many times.
 
 mod exec;
+mod memory;
+mod update;
 mod user_object;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use indexmap::IndexSet;
 use parking_lot::Mutex;
 
 pub use self::exec::{GraphExec, Snapshot};
+pub use self::memory::GraphMemory;
+pub use self::update::{MayBecome, Mismatch};
 use self::user_object::Claims;
 pub use self::user_object::UserObject;
 use crate::error::require;
@@ -30,6 +34,7 @@ pub struct Graph {
     dag: Mutex<Dag>,
     claims: Claims,
     is_clone: bool,
+    was_instantiated: AtomicBool,
 }
 
 #[derive(Clone, Default)]
@@ -42,18 +47,36 @@ struct Node {
     operation: Operation,
     dependencies: IndexSet<NodeId>,
     dependents: IndexSet<NodeId>,
+    /// The graph of a child node, once it has been opened. From then on it outranks the operation's snapshot.
+    child: Option<Arc<Graph>>,
 }
 
 const NO_SUCH_NODE: Error = Error::InvalidValue("the node is not in this graph");
 
 impl Graph {
     pub fn new() -> Arc<Self> {
-        Arc::new(Self { dag: Mutex::default(), claims: Claims::default(), is_clone: false })
+        Arc::new(Self {
+            dag: Mutex::default(),
+            claims: Claims::default(),
+            is_clone: false,
+            was_instantiated: false.into(),
+        })
     }
 
     /// An independent graph with the same nodes and edges, and one reference to each user object.
-    pub fn duplicate(&self) -> Arc<Self> {
-        Arc::new(Self { dag: Mutex::new(self.dag.lock().clone()), claims: self.claims.share(), is_clone: true })
+    pub fn duplicate(&self) -> Result<Arc<Self>> {
+        let mut dag = self.dag.lock().clone();
+        if dag.has_memory_nodes() {
+            return Err(Error::NotSupported("cloning a graph with memory nodes"));
+        }
+        for child in dag.nodes.values_mut().filter_map(|node| node.child.as_mut()) {
+            *child = child.duplicate()?;
+        }
+        Ok(Self::copy_of(dag, &self.claims))
+    }
+
+    fn copy_of(dag: Dag, claims: &Claims) -> Arc<Self> {
+        Arc::new(Self { dag: Mutex::new(dag), claims: claims.share(), is_clone: true, was_instantiated: false.into() })
     }
 
     pub fn is_clone(&self) -> bool {
@@ -70,7 +93,11 @@ impl Graph {
     }
 
     pub fn instantiate(&self) -> Result<Arc<GraphExec>> {
-        self.snapshot().map(GraphExec::new)
+        let snapshot = self.snapshot()?;
+        if self.was_instantiated.swap(true, Ordering::Relaxed) && self.dag.lock().has_memory_nodes() {
+            return Err(Error::NotSupported("instantiating a graph with memory nodes twice"));
+        }
+        Ok(GraphExec::new(snapshot))
     }
 
     pub fn add_node(&self, operation: Operation, dependencies: &[NodeId]) -> Result<NodeId> {
@@ -80,16 +107,16 @@ impl Graph {
         require(distinct.len() == dependencies.len(), "a dependency is listed twice")?;
         dependencies.iter().try_for_each(|&dependency| dag.node(dependency).map(drop))?;
         let id = NodeId(ADDED.fetch_add(1, Ordering::Relaxed));
-        for &dependency in dependencies {
-            dag.node(dependency)?.dependents.insert(id);
-        }
-        dag.nodes.insert(id, Node { operation, dependencies: distinct, dependents: IndexSet::new() });
+        dag.insert(id, Node::new(operation, distinct));
         Ok(id)
     }
 
     /// Removes a node with its edges.
     pub fn remove_node(&self, id: NodeId) -> Result<()> {
         let mut dag = self.dag.lock();
+        if dag.node(id)?.is_memory_node() {
+            return Err(Error::NotSupported("removing a memory node"));
+        }
         let node = dag.nodes.remove(&id).ok_or(NO_SUCH_NODE)?;
         for &dependency in &node.dependencies {
             dag.node(dependency)?.dependents.swap_remove(&id);
@@ -128,6 +155,21 @@ impl Graph {
         Ok(())
     }
 
+    /// Opens the graph that a child node runs. Changing it changes this graph, and not the one that it was copied from.
+    pub fn child(&self, id: NodeId) -> Result<Arc<Self>> {
+        match self.dag.lock().node(id)? {
+            Node { operation: Operation::Graph(snapshot), child, .. } => {
+                Ok(child.get_or_insert_with(|| snapshot.thaw()).clone())
+            }
+            _ => Err(Error::InvalidValue("the node is no child graph")),
+        }
+    }
+
+    /// What [`child`](Self::child) has returned for a node, if it has been asked.
+    pub fn opened_child(&self, id: NodeId) -> Option<Arc<Self>> {
+        self.dag.lock().nodes.get(&id)?.child.clone()
+    }
+
     /// In the order in which they were added.
     pub fn nodes(&self) -> Vec<NodeId> {
         self.dag.lock().nodes.keys().copied().collect()
@@ -162,7 +204,29 @@ impl Graph {
     }
 }
 
+impl Node {
+    fn new(operation: Operation, dependencies: IndexSet<NodeId>) -> Self {
+        Self { operation, dependencies, dependents: IndexSet::new(), child: None }
+    }
+
+    fn is_memory_node(&self) -> bool {
+        matches!(self.operation.bare(), Operation::Allocate(_) | Operation::Free(_))
+    }
+}
+
 impl Dag {
+    /// The node's dependencies must be here already.
+    fn insert(&mut self, id: NodeId, node: Node) {
+        for &dependency in &node.dependencies {
+            self.nodes.entry(dependency).and_modify(|earlier| earlier.dependents.extend([id]));
+        }
+        self.nodes.insert(id, node);
+    }
+
+    fn has_memory_nodes(&self) -> bool {
+        self.nodes.values().any(Node::is_memory_node)
+    }
+
     fn node(&mut self, id: NodeId) -> Result<&mut Node> {
         self.nodes.get_mut(&id).ok_or(NO_SUCH_NODE)
     }
