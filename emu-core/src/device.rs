@@ -1,6 +1,7 @@
 //! One emulated GPU.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -44,6 +45,7 @@ pub struct Device {
     slot: usize,
     model: DeviceModel,
     settings: Mutex<DeviceSettings>,
+    has_been_used: AtomicBool,
     null_stream: OnceLock<Arc<Stream>>,
     default_pool: OnceLock<Arc<MemPool>>,
     chosen_pool: Mutex<Weak<MemPool>>,
@@ -60,6 +62,7 @@ impl Device {
             slot,
             model,
             settings: Mutex::default(),
+            has_been_used: AtomicBool::new(false),
             null_stream: OnceLock::new(),
             default_pool: OnceLock::new(),
             chosen_pool: Mutex::default(),
@@ -93,8 +96,18 @@ impl Device {
         self.settings.lock()
     }
 
+    /// Whether it has ever been asked for memory or given work.
+    pub fn has_been_used(&self) -> bool {
+        self.has_been_used.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn note_use(&self) {
+        self.has_been_used.store(true, Ordering::Relaxed);
+    }
+
     /// `flags` are the caller's own: they are only reported back.
     pub fn allocate(&self, kind: MemoryKind, size: u64, flags: u32) -> Result<Allocation> {
+        self.note_use();
         self.runtime.memory().allocate(self.ordinal, kind, size, flags)
     }
 

@@ -172,6 +172,7 @@ impl Stream {
 
     /// Appends the tasks that `add` makes. It is given their predecessors, and returns the last of them.
     fn submit(&self, add: impl FnOnce(&mut Submission, Vec<Completion>) -> Completion) -> Completion {
+        self.device.note_use();
         let mut timeline = self.device.timeline.lock();
         let last = add(&mut self.device.runtime().scheduler.submit(self.id), timeline.predecessors(self));
         timeline.append(self, &last);

@@ -151,3 +151,16 @@ fn a_kernels_attributes_tell_its_shared_memory_and_launch_bounds() {
     assert_eq!((attributes.sharedSizeBytes, attributes.maxThreadsPerBlock), (512, 128));
     assert_eq!(attributes.maxDynamicSharedSizeBytes as usize, properties(0).sharedMemPerBlock - 512);
 }
+
+#[hip_test]
+fn an_extended_launch_records_an_event_on_each_side_of_its_kernel() {
+    let (gate, stream, [start, stop]) = (Gate::closed(), stream(), [event(), event()]);
+    let hipKernelNodeParams { func, gridDim: one, kernelParams: arguments, .. } = gate.kernel().parameters();
+    hipExtLaunchKernel(func, one, one, arguments, 0, stream, start, stop, 0).unwrap();
+    hipEventSynchronize(start).unwrap();
+    assert!(gate.holds_up(|| hipEventSynchronize(stop).unwrap()));
+    assert!(get(|milliseconds| hipEventElapsedTime(milliseconds, start, stop)) > 0.0);
+
+    hipEventDestroy(stop).unwrap();
+    assert_eq!(hipExtLaunchKernel(func, one, one, arguments, 0, stream, start, stop, 0), hipErrorInvalidValue);
+}

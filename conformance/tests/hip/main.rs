@@ -3,6 +3,7 @@
 //! Expected values come from AMD's headers, runtime source and tests, never from what the emulator does.
 
 mod capture;
+mod contexts;
 mod copies;
 mod devices;
 mod errors;
@@ -14,6 +15,7 @@ mod graphs;
 mod handles;
 mod host_functions;
 mod launches;
+mod lookup;
 mod managed_memory;
 mod memory;
 mod modules;

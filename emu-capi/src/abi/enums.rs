@@ -125,6 +125,18 @@ c_enums! {
         hipGraphExecUpdateErrorUnsupportedFunctionChange = 7,
     }
 
+    hipChannelFormatKind {
+        hipChannelFormatKindSigned = 0,
+        hipChannelFormatKindUnsigned = 1,
+        hipChannelFormatKindFloat = 2,
+        hipChannelFormatKindNone = 3,
+    }
+
+    hipDriverProcAddressQueryResult {
+        HIP_GET_PROC_ADDRESS_SUCCESS = 0,
+        HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND = 1,
+    }
+
     hipFuncAttribute {
         hipFuncAttributeMaxDynamicSharedMemorySize = 8,
         hipFuncAttributePreferredSharedMemoryCarveout = 9,

@@ -28,6 +28,15 @@ c_structs! {
         allocationFlags: u32,
     }
 
+    #[derive(Debug, Default)]
+    hipChannelFormatDesc {
+        x: i32,
+        y: i32,
+        z: i32,
+        w: i32,
+        f: hipChannelFormatKind,
+    }
+
     #[derive(Debug)]
     hipPitchedPtr {
         ptr: Address,
@@ -135,6 +144,12 @@ c_structs! {
 
 impl From<dim3> for Dim3 {
     fn from(dim3 { x, y, z }: dim3) -> Self {
+        Self { x, y, z }
+    }
+}
+
+impl From<[u32; 3]> for dim3 {
+    fn from([x, y, z]: [u32; 3]) -> Self {
         Self { x, y, z }
     }
 }

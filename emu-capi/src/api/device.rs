@@ -24,7 +24,7 @@ fn hipGetDeviceCount(count: Out<i32>) -> Result<()> {
 }
 
 #[hip_api]
-fn hipGetDevice(device: Out<Ordinal>) -> Result<()> {
+pub fn hipGetDevice(device: Out<Ordinal>) -> Result<()> {
     device.set(Ordinal::of(current_device()))
 }
 

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 
 use bytemuck::Zeroable;
-use emu_core::Operation;
+use emu_core::{Event, LaunchShape, Operation};
 use smallvec::SmallVec;
 
 use super::properties::MAX_GRID;
@@ -49,7 +49,23 @@ fn hipLaunchKernel(
     shared_bytes: u64,
     stream: StreamHandle,
 ) -> Result<()> {
-    let stream = stream.get().or_status(hipErrorInvalidValue)?;
+    hipExtLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream, Handle::default(), Handle::default(), 0)
+}
+
+/// The one flag allows a launch to overtake earlier ones, and need not be acted on.
+#[hip_api]
+fn hipExtLaunchKernel(
+    kernel: KernelAddress,
+    grid: dim3,
+    block: dim3,
+    arguments: In<In<u8>>,
+    shared_bytes: u64,
+    stream: StreamHandle,
+    start: Handle<Event>,
+    stop: Handle<Event>,
+    _flags: u32,
+) -> Result<()> {
+    let (events, stream) = (timing_events(start, stop)?, stream.get().or_status(hipErrorInvalidValue)?);
     let params = hipKernelNodeParams {
         func: kernel.0,
         gridDim: grid,
@@ -58,7 +74,7 @@ fn hipLaunchKernel(
         kernelParams: arguments,
         extra: In::zeroed(),
     };
-    Launch { function: kernel.get()?, params }.enqueue(&stream)
+    Launch { function: kernel.get()?, params }.enqueue(&stream, events)
 }
 
 #[hip_api]
@@ -86,7 +102,61 @@ fn hipModuleLaunchKernel(
         kernelParams: arguments,
         extra,
     };
-    Launch { function: function.get()?, params }.enqueue(&stream)
+    Launch { function: function.get()?, params }.enqueue(&stream, [None, None])
+}
+
+/// Its grid is in threads. Older headers declare it without `extern "C"`.
+#[hip_api(alias = "_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j")]
+fn hipExtModuleLaunchKernel(
+    function: Handle<Function>,
+    threads_x: u32,
+    threads_y: u32,
+    threads_z: u32,
+    block_x: u32,
+    block_y: u32,
+    block_z: u32,
+    shared_bytes: u64,
+    stream: StreamHandle,
+    arguments: In<In<u8>>,
+    extra: In<In<u8>>,
+    start: Handle<Event>,
+    stop: Handle<Event>,
+    _flags: u32,
+) -> Result<()> {
+    let (events, stream) = (timing_events(start, stop)?, stream.get().or_status(hipErrorInvalidValue)?);
+    let (func, function) = (*function, function.get()?);
+    let (threads, block) = ([threads_x, threads_y, threads_z], [block_x, block_y, block_z]);
+    require(!threads.contains(&0), "the grid is empty")?;
+    require(!block.contains(&0), "the block is empty").or_status(hipErrorInvalidConfiguration)?;
+    let shared_bytes = shared_bytes.try_into().unwrap_or(u32::MAX);
+    // The block must be valid as it was given, even if the grid then cuts it down.
+    let one_block = LaunchShape { grid: 1.into(), block: dim3::from(block).into(), dynamic_shared_bytes: shared_bytes };
+    function.on(stream.device())?.check(one_block)?;
+    let (grid, block) = whole_blocks(threads, block)?;
+    let params = hipKernelNodeParams {
+        func,
+        gridDim: grid,
+        blockDim: block,
+        sharedMemBytes: shared_bytes,
+        kernelParams: arguments,
+        extra,
+    };
+    Launch { function, params }.enqueue(&stream, events)
+}
+
+/// The grid and the block that have exactly `threads`. A block that is larger than the grid shrinks to it.
+fn whole_blocks(threads: [u32; 3], block: [u32; 3]) -> Result<(dim3, dim3)> {
+    let block = [0, 1, 2].map(|axis| block[axis].min(threads[axis]));
+    if (0..3).any(|axis| !threads[axis].is_multiple_of(block[axis])) {
+        return Err(emu_core::Error::NotSupported("a grid with a partial last block").into());
+    }
+    Ok(([0, 1, 2].map(|axis| threads[axis] / block[axis]).into(), block.into()))
+}
+
+fn timing_events(start: Handle<Event>, stop: Handle<Event>) -> Result<[Option<Arc<Event>>; 2]> {
+    let optional =
+        |event: Handle<Event>| (!event.is_null()).then(|| event.get()).transpose().or_status(hipErrorInvalidValue);
+    Ok([optional(start)?, optional(stop)?])
 }
 
 /// A node names its kernel by host address or by handle, and runs on the device that is current now.

@@ -53,7 +53,7 @@ fn hipDeviceSetCacheConfig(config: hipFuncCache_t) -> Result<()> {
 }
 
 #[hip_api]
-fn hipDeviceGetSharedMemConfig(config: Out<hipSharedMemConfig>) -> Result<()> {
+pub fn hipDeviceGetSharedMemConfig(config: Out<hipSharedMemConfig>) -> Result<()> {
     config.set(hipSharedMemBankSizeFourByte)
 }
 

@@ -1,10 +1,26 @@
 //! What the dynamic loader knows about the process.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+
+use super::pointer::Address;
 
 const DT_NULL: u64 = 0;
 const DT_NEEDED: u64 = 1;
 const DT_STRTAB: u64 = 5;
+
+/// An export of the object that holds this code, even if the program opened it privately or has another of that name.
+pub fn own_symbol(name: &str) -> Option<Address> {
+    let name = CString::new(name).ok()?;
+    // SAFETY: zeros are a valid `Dl_info`, both names are C strings, and no new object is loaded.
+    let symbol = unsafe {
+        let mut own: libc::Dl_info = std::mem::zeroed();
+        libc::dladdr(own_symbol as *const c_void, &mut own);
+        // This is null if we are a part of the executable. That is `RTLD_DEFAULT`, whose search starts there.
+        let object = libc::dlopen(own.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        libc::dlsym(object, name.as_ptr())
+    };
+    (!symbol.is_null()).then_some(Address(symbol as u64))
+}
 
 /// The libraries that the loaded objects were linked against, those of the executable first.
 pub fn needed_libraries() -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use emu_core::{Device, Kernel, LaunchShape, Operation, Stream};
+use emu_core::{Device, Event, Kernel, LaunchShape, Operation, Stream};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Function, LoadedFunction};
@@ -25,12 +25,14 @@ pub struct KernelNode {
 }
 
 impl Launch {
-    pub fn enqueue(&self, stream: &Stream) -> Result<()> {
+    /// Records the first of `events` ahead of the kernel and the second behind it, unless the launch is refused.
+    pub fn enqueue(&self, stream: &Stream, events: [Option<Arc<Event>>; 2]) -> Result<()> {
         let operation = match stream.is_capturing() {
             true => self.operation(stream.device())?,
             false => Operation::Kernel(self.bind(self.function.on(stream.device())?)?.0),
         };
-        Ok(stream.enqueue(operation)?)
+        let [start, stop] = events.map(|event| event.map(Operation::Record));
+        Ok([start, Some(operation), stop].into_iter().flatten().try_for_each(|operation| stream.enqueue(operation))?)
     }
 
     /// As a graph node.
