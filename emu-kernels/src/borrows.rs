@@ -57,7 +57,7 @@ impl Storage {
         Arc::new(Self { device, info, allocation, borrows: Mutex::default() })
     }
 
-    fn has_been_freed(&self) -> bool {
+    pub fn has_been_freed(&self) -> bool {
         self.allocation.is_none() && self.device.runtime().memory().find(self.info.address) != Some(self.info)
     }
 }

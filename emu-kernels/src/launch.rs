@@ -190,7 +190,8 @@ impl Launch {
         let blame = |problem: String| format!("{}: binding {} {problem}", self.name, index + 1);
 
         let owner = claim.storage.info.device;
-        require(is_visible(&claim.storage.info, device), || {
+        // Freed memory is reported when the launch runs, whether it was freed before this or after.
+        require(is_visible(&claim.storage.info, device) || claim.storage.has_been_freed(), || {
             blame(format!("is memory of device {owner}, which device {} cannot reach", device.ordinal()))
         })?;
         require(!self.bindings[..index].iter().any(|earlier| earlier.claim.excludes(claim)), || {
