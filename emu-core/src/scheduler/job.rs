@@ -69,6 +69,10 @@ impl Job {
         }
     }
 
+    pub fn launch(&self) -> u64 {
+        self.launch
+    }
+
     pub fn has_slice(&self) -> bool {
         let has_blocks = !self.returned.is_empty() || self.may_start_fresh() || !self.parked.is_empty();
         has_blocks && !self.has_failed && (self.running == 0 || self.is_worth_sharing)

@@ -26,14 +26,17 @@ use crate::runtime::HOOKS;
 use crate::stream::StreamId;
 use crate::{Fault, Kernel, Progress, Result};
 
-/// How long an idle thread looks for news before it sleeps. Waking one costs more than a small launch.
+/// How long an idle thread looks for work before it sleeps. Waking one costs more than a small launch.
 const SPIN: Duration = Duration::from_micros(50);
+/// How long a worker leaves a new launch alone. A host thread that waits for it at once has its data in cache.
+const GRACE: Duration = Duration::from_micros(1);
+const NO_OFFER: u64 = 0;
 
 pub(crate) struct Scheduler {
     cores: usize,
     state: Mutex<State>,
-    /// Counts changes to the ready queue and completions, so that a spinning thread need not take the lock.
-    news: AtomicU64,
+    /// The launch that a free seat could run, so that a spinning thread need not take the lock to see it.
+    offer: AtomicU64,
     completed: Condvar,
     pool: OnceLock<ThreadPool>,
 }
@@ -83,7 +86,7 @@ impl Scheduler {
         Self {
             cores: thread::available_parallelism().map_or(1, NonZero::get),
             state: Mutex::default(),
-            news: AtomicU64::new(0),
+            offer: AtomicU64::new(NO_OFFER),
             completed: Condvar::new(),
             pool: OnceLock::new(),
         }
@@ -110,7 +113,9 @@ impl Scheduler {
                     continue;
                 }
                 self.dispatch(&mut state);
-                if !self.spin_for_news(&mut state) && !awaited.is_complete() {
+                let passed_over = self.offer.load(Ordering::Relaxed);
+                let is_worth_a_look = |offer| awaited.is_complete() || offer != NO_OFFER && offer != passed_over;
+                if !self.spin_until(&mut state, is_worth_a_look) && !awaited.is_complete() {
                     self.completed.wait(&mut state);
                 }
             }
@@ -138,11 +143,9 @@ impl Scheduler {
                 self.dispatch(&mut state);
             });
         }
-        if !state.tasks.has_ready_slice() || state.seated >= self.cores {
-            return;
-        }
-        self.news.fetch_add(1, Ordering::Relaxed);
-        if state.searching == 0 {
+        let offer = state.tasks.next_launch().filter(|_| state.seated < self.cores);
+        self.offer.store(offer.unwrap_or(NO_OFFER), Ordering::Relaxed);
+        if offer.is_some() && state.searching == 0 {
             state.searching += 1;
             state.workers += 1;
             if state.workers <= self.cores {
@@ -162,12 +165,17 @@ impl Scheduler {
 
     fn work(&'static self) {
         let mut state = self.state.lock();
+        let mut may_spin = true;
         loop {
             if let Some(claim) = self.claim(&mut state, None) {
                 state.searching -= 1;
                 self.run_slice(&mut state, claim);
                 state.searching += 1;
-            } else if state.searching > 1 || !self.spin_for_news(&mut state) {
+                may_spin = true;
+            } else if may_spin && state.searching == 1 {
+                self.offer.store(NO_OFFER, Ordering::Relaxed);
+                may_spin = self.spin_until(&mut state, |offer| offer != NO_OFFER && self.is_still_offered(offer));
+            } else {
                 break;
             }
         }
@@ -175,19 +183,33 @@ impl Scheduler {
         state.workers -= 1;
     }
 
-    /// Returns whether anything changed within a moment. It spins only on a core that has nothing better to do.
-    fn spin_for_news(&'static self, state: &mut Locked) -> bool {
-        if state.seated >= self.cores || self.cores == 1 {
-            return false;
+    /// Returns whether `is_done` came to accept the offer. It spins only on a core that has nothing better to do, and
+    /// only while launches keep coming.
+    fn spin_until(&self, state: &mut Locked, is_done: impl Fn(u64) -> bool) -> bool {
+        let has_spare_core = state.seated < self.cores && self.cores > 1;
+        has_spare_core
+            && MutexGuard::unlocked(state, || {
+                let (mut latest, mut since) = (NO_OFFER, Instant::now());
+                while since.elapsed() < SPIN {
+                    let offer = self.offer.load(Ordering::Relaxed);
+                    if is_done(offer) {
+                        return true;
+                    }
+                    if offer > latest {
+                        (latest, since) = (offer, Instant::now());
+                    }
+                    std::hint::spin_loop();
+                }
+                false
+            })
+    }
+
+    fn is_still_offered(&self, offer: u64) -> bool {
+        let start = Instant::now();
+        while start.elapsed() < GRACE {
+            std::hint::spin_loop();
         }
-        let seen = self.news.load(Ordering::Relaxed);
-        MutexGuard::unlocked(state, || {
-            let start = Instant::now();
-            while self.news.load(Ordering::Relaxed) == seen && start.elapsed() < SPIN {
-                std::hint::spin_loop();
-            }
-        });
-        self.news.load(Ordering::Relaxed) != seen
+        self.offer.load(Ordering::Relaxed) == offer
     }
 
     fn claim(&self, state: &mut State, stream: Option<StreamId>) -> Option<Claim> {
@@ -241,7 +263,6 @@ impl Scheduler {
         if state.tasks.complete(key) {
             self.completed.notify_all();
         }
-        self.news.fetch_add(1, Ordering::Relaxed);
     }
 }
 

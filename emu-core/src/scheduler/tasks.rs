@@ -140,8 +140,9 @@ impl Tasks {
         false
     }
 
-    pub fn has_ready_slice(&self) -> bool {
-        !self.ready.is_empty()
+    /// The id of the launch whose slice is next, which is never zero.
+    pub fn next_launch(&self) -> Option<u64> {
+        self.table[*self.ready.front()?].job.as_ref().map(Job::launch)
     }
 
     pub fn has_ready_host_function(&self) -> bool {
