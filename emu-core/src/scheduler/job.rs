@@ -105,23 +105,26 @@ impl Job {
         Claim { key, launch: self.launch, kernel: self.kernel.clone(), slice }
     }
 
-    /// Records how a slice went. Returns its fault if that is the job's first.
-    pub fn settle(&mut self, outcome: Outcome) -> Option<Fault> {
+    /// Hands out no more slices. Returns whether this is the job's first failure.
+    pub fn fail(&mut self) -> bool {
+        !std::mem::replace(&mut self.has_failed, true)
+    }
+
+    /// Ends a slice, and records how it went.
+    pub fn settle(&mut self, outcome: Outcome) {
         self.running -= 1;
         if !outcome.unstarted.is_empty() {
             self.give_back(outcome.unstarted);
         }
         match outcome.progress {
             Ok(Progress::Finished) if outcome.started > 0 => self.learn_pace(outcome.started, outcome.time),
-            Ok(Progress::Finished) => {}
+            Ok(Progress::Finished) | Err(_) => {}
             Ok(Progress::Parked(block)) => {
                 self.parked.push_back(block);
                 self.batch_size = 1;
                 self.is_worth_sharing = true;
             }
-            Err(fault) => return (!std::mem::replace(&mut self.has_failed, true)).then_some(fault),
         }
-        None
     }
 
     pub fn give_back(&mut self, unstarted: Range<u64>) {

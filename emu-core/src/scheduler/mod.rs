@@ -221,10 +221,14 @@ impl Scheduler {
         state.seated += 1;
         self.dispatch(state);
         let outcome = MutexGuard::unlocked(state, || self.execute(key, launch, kernel, slice));
-        state.seated -= 1;
-        if let Some(fault) = state.tasks.settle(key, outcome) {
-            self.report(state, key, fault);
+        // Reporting lets go of the lock. Until this slice is settled, no other can end the launch without its fault.
+        if let Err(fault) = &outcome.progress
+            && state.tasks.fail(key)
+        {
+            self.report(state, key, fault.clone());
         }
+        state.seated -= 1;
+        state.tasks.settle(key, outcome);
         if let Some(job) = state.tasks.take_finished_job(key) {
             // What the kernel owns is released before anyone learns that it has finished.
             MutexGuard::unlocked(state, || drop(catch_unwind(AssertUnwindSafe(|| drop(job)))));

@@ -8,8 +8,8 @@ use std::time::Instant;
 use slab::Slab;
 
 use super::job::{Claim, Job, Outcome};
+use crate::Kernel;
 use crate::stream::StreamId;
-use crate::{Fault, Kernel};
 
 pub(super) type TaskKey = usize;
 type HostCall = Box<dyn FnOnce() + Send>;
@@ -164,11 +164,16 @@ impl Tasks {
         Some(claim)
     }
 
-    /// Records how a slice went. Returns the job's first fault.
-    pub fn settle(&mut self, key: TaskKey, outcome: Outcome) -> Option<Fault> {
-        let fault = self.job(key).settle(outcome);
+    /// Returns whether this is the job's first failure.
+    pub fn fail(&mut self, key: TaskKey) -> bool {
+        let is_first = self.job(key).fail();
         self.requeue(key);
-        fault
+        is_first
+    }
+
+    pub fn settle(&mut self, key: TaskKey, outcome: Outcome) {
+        self.job(key).settle(outcome);
+        self.requeue(key);
     }
 
     pub fn give_back(&mut self, key: TaskKey, unstarted: Range<u64>) {
