@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use emu_core::{CallForm, Extent, Fill, Operation};
 
 use super::copy::corner;
-use super::graph_nodes::NodeParams;
+use super::graph::NodeParams;
 use crate::boundary::foreign;
 use crate::prelude::*;
 

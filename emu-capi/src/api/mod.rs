@@ -2,25 +2,24 @@
 
 mod advice;
 mod allocation;
+mod array;
 mod attribute;
 mod capture;
 mod channel;
 mod context;
 mod copy;
+mod copy_3d;
+mod copy_array;
+mod copy_driver;
 mod device;
 mod error;
 mod event;
 mod fill;
 mod function;
 mod graph;
-mod graph_edges;
-mod graph_memory;
-mod graph_nodes;
-mod graph_objects;
-mod graph_symbols;
-mod graph_update;
 mod launch;
 mod lookup;
+mod memcpy;
 mod module;
 mod occupancy;
 mod peer;
@@ -33,4 +32,4 @@ mod stream;
 mod symbol;
 mod user_object;
 
-pub use self::graph_nodes::NodeParams;
+pub use self::graph::NodeParams;

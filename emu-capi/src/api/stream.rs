@@ -2,7 +2,7 @@
 
 use emu_core::{Event, Operation, Stream, StreamKind};
 
-use super::graph_nodes::host_operation;
+use super::graph::host_operation;
 use crate::prelude::*;
 use crate::process::check_devices;
 

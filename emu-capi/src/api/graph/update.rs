@@ -2,8 +2,8 @@
 
 use emu_core::{Graph, GraphExec, Mismatch, Operation};
 
-use super::graph::Node;
-use super::graph_nodes::{NodeParams, keeps_direction};
+use super::Node;
+use super::nodes::{NodeParams, keeps_direction};
 use crate::prelude::*;
 
 #[hip_api]

@@ -2,7 +2,7 @@
 
 use emu_core::{Graph, NodeId};
 
-use super::graph::Node;
+use super::Node;
 use crate::prelude::*;
 
 type Nodes = OutArray<Handle<Node>>;

@@ -3,9 +3,9 @@
 use bytemuck::Zeroable;
 use emu_core::{Graph, GraphMemory, Operation};
 
-use super::graph::Node;
-use super::graph_nodes::{NodeParams, OTHER_TYPE, add, operation_of};
-use super::pool::{device_at, device_of};
+use super::Node;
+use super::nodes::{NodeParams, OTHER_TYPE, add, operation_of};
+use crate::api::pool::{device_at, device_of};
 use crate::prelude::*;
 
 #[hip_api]

@@ -2,10 +2,10 @@
 
 use emu_core::{Graph, GraphExec, MemoryKind, Operation};
 
-use super::copy::Memcpy;
-use super::graph::Node;
-use super::graph_nodes::{add, replace, replace_in};
-use super::symbol::part_of;
+use super::Node;
+use super::nodes::{add, replace, replace_in};
+use crate::api::copy::Memcpy;
+use crate::api::symbol::part_of;
 use crate::prelude::*;
 
 /// Declares the three calls of one direction, given its kind when the other end is the host's.

@@ -4,10 +4,10 @@ use std::borrow::Borrow;
 
 use emu_core::{Graph, GraphExec, Operation};
 
-use super::copy::Memcpy;
-use super::fill::Memset;
-use super::graph::Node;
-use super::launch::kernel_operation;
+use super::Node;
+use crate::api::copy::Memcpy;
+use crate::api::fill::Memset;
+use crate::api::launch::kernel_operation;
 use crate::code::KernelNode;
 use crate::prelude::*;
 

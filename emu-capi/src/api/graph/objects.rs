@@ -2,8 +2,8 @@
 
 use emu_core::{Event, Graph, GraphExec, Operation};
 
-use super::graph::Node;
-use super::graph_nodes::{OTHER_TYPE, add, operation_of, replace, replace_in};
+use super::Node;
+use super::nodes::{OTHER_TYPE, add, operation_of, replace, replace_in};
 use crate::prelude::*;
 
 /// Declares the call that adds a node made of one other object.

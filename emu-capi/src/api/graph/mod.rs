@@ -1,7 +1,15 @@
-//! Whole graphs: creating, cloning, instantiating and launching them.
+//! Whole graphs: creating, cloning, instantiating and launching them. Their parts have a file each.
+
+mod edges;
+mod memory;
+mod nodes;
+mod objects;
+mod symbols;
+mod update;
 
 use emu_core::{Graph, GraphExec, NodeId};
 
+pub use self::nodes::{NodeParams, host_operation};
 use crate::boundary::handle::{Identity, object};
 use crate::prelude::*;
 
