@@ -19,6 +19,10 @@ pub struct Release {
     pub memory_type: fn(hipMemoryType) -> hipMemoryType,
     pub describes_unknown_pointer: bool,
     pub describes_null_pointer: bool,
+    /// Whether the sizes in `HIP_MEMCPY3D` have 32 bits.
+    pub has_narrow_driver_copies: bool,
+    /// Whether a program may read an array's fields through its handle.
+    pub shows_array_fields: bool,
     pub advertises_pools: bool,
     /// Whether `hipMemPoolProps` has a `maxSize`, or reserved bytes in its place.
     pub limits_pool_size: bool,
@@ -44,10 +48,14 @@ const HIP_5: Release = Release {
     version: 50_731_921,
     memory_type: |kind| match kind {
         hipMemoryTypeDevice => hipMemoryType(1),
+        hipMemoryTypeArray => hipMemoryType(2),
+        hipMemoryTypeUnified => hipMemoryType(3),
         hipMemoryTypeManaged => hipMemoryType(4),
         _ => hipMemoryType(0),
     },
     describes_unknown_pointer: false,
+    has_narrow_driver_copies: true,
+    shows_array_fields: true,
     advertises_pools: false,
     limits_pool_size: false,
     ..HIP_6
@@ -62,6 +70,8 @@ const HIP_6: Release = Release {
     memory_type: |kind| kind,
     describes_unknown_pointer: true,
     describes_null_pointer: false,
+    has_narrow_driver_copies: false,
+    shows_array_fields: false,
     advertises_pools: true,
     limits_pool_size: true,
     accepts_async_free_of_null: false,

@@ -3,6 +3,7 @@
 //! It knows a kernel only as the [`Kernel`] trait, and nothing of C or of machine code. Start reading at
 //! [`Stream::enqueue`]: an [`Operation`] becomes a task of the scheduler, which runs its blocks on every core.
 
+mod array;
 mod blocking;
 mod capture;
 mod device;
@@ -21,6 +22,7 @@ mod scheduler;
 mod stream;
 mod timeline;
 
+pub use array::{Array, ArrayShape, ChannelKind, TexelFormat};
 pub use blocking::CallForm;
 pub use capture::{CaptureInfo, CaptureMode, Captures};
 pub use device::{CacheConfig, Device, DeviceSettings};

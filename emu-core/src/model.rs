@@ -23,6 +23,8 @@ pub struct DeviceModel {
     pub wall_clock_khz: u32,
     pub memory_clock_khz: u32,
     pub memory_bus_bits: u32,
+    /// Whether it has arrays, textures and surfaces.
+    pub has_images: bool,
 }
 
 const MI210: DeviceModel = DeviceModel {
@@ -40,6 +42,7 @@ const MI210: DeviceModel = DeviceModel {
     wall_clock_khz: 25_000,
     memory_clock_khz: 1_600_000,
     memory_bus_bits: 4096,
+    has_images: true,
 };
 
 /// Every model. The first of each processor is the one that the processor's name selects.
@@ -58,6 +61,7 @@ pub const MODELS: &[DeviceModel] = &[
         wall_clock_khz: 100_000,
         memory_clock_khz: 1_300_000,
         memory_bus_bits: 8192,
+        has_images: false,
         ..MI210
     },
 ];

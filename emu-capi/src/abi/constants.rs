@@ -25,6 +25,10 @@ c_constants! {
         hipHostRegisterIoMemory = 0x4,
         hipHostRegisterReadOnly = 0x8,
 
+        hipArrayLayered = 0x1,
+        hipArraySurfaceLoadStore = 0x2,
+        hipArrayCubemap = 0x4,
+
         hipMemAttachGlobal = 1,
         hipMemAttachHost = 2,
 

@@ -25,6 +25,8 @@ c_enums! {
         hipMemoryTypeHost = 1,
         hipMemoryTypeDevice = 2,
         hipMemoryTypeManaged = 3,
+        hipMemoryTypeArray = 10,
+        hipMemoryTypeUnified = 11,
     }
 
     hipPointer_attribute {

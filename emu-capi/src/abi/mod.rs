@@ -5,23 +5,27 @@
 #[macro_use]
 mod declare;
 
+mod array_structs;
 mod attributes;
 mod constants;
 mod enums;
+mod image_enums;
 mod properties;
 mod status;
 mod structs;
 
+pub use array_structs::*;
 pub use attributes::*;
 pub use constants::*;
 pub use enums::*;
+pub use image_enums::*;
 pub use properties::*;
 pub use status::*;
 pub use structs::*;
 
 #[cfg(test)]
 mod tests {
-    use super::{attributes, constants, enums, properties, status, structs};
+    use super::*;
 
     /// The conditional makes the compiler take even a cast pointer as a constant.
     const PRELUDE: &str = "
@@ -33,8 +37,16 @@ mod tests {
 
     #[test]
     fn declarations_agree_with_the_headers() {
-        let files =
-            [attributes::facts, constants::facts, enums::facts, properties::facts, status::facts, structs::facts];
+        let files = [
+            array_structs::facts,
+            attributes::facts,
+            constants::facts,
+            enums::facts,
+            image_enums::facts,
+            properties::facts,
+            status::facts,
+            structs::facts,
+        ];
         let mut source = String::from(PRELUDE);
         for (fact, ours) in files.iter().flat_map(|facts| facts()) {
             source += &format!("static_assert(FOLDED({fact}) == {ours}u);\n");

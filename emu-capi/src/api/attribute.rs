@@ -45,6 +45,7 @@ fn integer(device: &Device, attribute: hipDeviceAttribute_t) -> Result<i32> {
         hipDeviceAttributeGlobalL1CacheSupported => has.globalL1CacheSupported,
         hipDeviceAttributeHostNativeAtomicSupported => has.hostNativeAtomicSupported,
         hipDeviceAttributeHostRegisterSupported => has.hostRegisterSupported,
+        hipDeviceAttributeImageSupport => device.model().has_images.into(),
         hipDeviceAttributeIntegrated => has.integrated,
         hipDeviceAttributeIsLargeBar => has.isLargeBar,
         hipDeviceAttributeIsMultiGpuBoard => has.isMultiGpuBoard,
@@ -103,7 +104,6 @@ fn integer(device: &Device, attribute: hipDeviceAttribute_t) -> Result<i32> {
         hipDeviceAttributeWallClockRate => clamp(device.model().wall_clock_khz),
         hipDeviceAttributeWarpSize => has.warpSize,
         hipDeviceAttributeCanUseStreamWaitValue
-        | hipDeviceAttributeImageSupport
         | hipDeviceAttributeVirtualMemoryManagementSupported => 0,
         _ => return Err(invalid("AMD's runtime does not report this attribute")),
     })

@@ -50,6 +50,7 @@ fn hipDeviceReset() -> Result<()> {
     device.reset();
     Handle::destroy_all(|stream: &Stream| std::ptr::eq(stream.device(), device));
     Handle::destroy_all(|pool: &MemPool| std::ptr::eq(pool.device(), device));
+    super::array::destroy_arrays_of(device);
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! What a device says about itself. A feature that the emulator lacks reads 0, so that programs take their fallback.
 
 use bytemuck::Zeroable;
-use emu_core::{Device, DeviceModel};
+use emu_core::{ArrayShape, Device, DeviceModel};
 
 use crate::prelude::*;
 
@@ -68,6 +68,8 @@ pub fn properties(device: &Device) -> hipDeviceProp_tR0600 {
     let threads_per_compute_unit = (model.waves_per_compute_unit * model.wave_size) as i32;
     let shared_bytes = u64::from(model.shared_bytes_per_block);
     let [pci_domain, pci_bus, pci_device, _] = pci_address(device);
+    let image_limits = [ArrayShape::MAX_SIDE as i32, ArrayShape::MAX_DEPTH as i32, i32::MAX];
+    let [side, depth, linear] = if model.has_images { image_limits } else { [0; 3] };
     hipDeviceProp_tR0600 {
         name: padded(model.product),
         gcnArchName: padded(model.target_id),
@@ -106,6 +108,19 @@ pub fn properties(device: &Device) -> hipDeviceProp_tR0600 {
         textureAlignment: PITCH_ALIGNMENT,
         texturePitchAlignment: PITCH_ALIGNMENT,
         surfaceAlignment: PITCH_ALIGNMENT,
+
+        maxTexture1DLinear: linear,
+        maxTexture1DMipmap: linear,
+        maxTexture1D: side,
+        maxSurface1D: side,
+        maxTexture2D: [side, side],
+        maxSurface2D: [side, side],
+        maxTexture3D: [side, side, depth],
+        maxSurface3D: [side, side, depth],
+        maxTexture1DLayered: [side, depth],
+        maxSurface1DLayered: [side, depth],
+        maxTexture2DLayered: [side, side, depth],
+        maxSurface2DLayered: [side, side, depth],
 
         asyncEngineCount: 8,
         canMapHostMemory: 1,

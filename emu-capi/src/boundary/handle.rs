@@ -33,6 +33,11 @@ pub trait Object: Send + Sync + Sized + 'static {
     fn identity(&self) -> Identity {
         (std::ptr::from_ref(self) as u64, 0)
     }
+
+    /// The handle to issue, for the few objects that programs or kernels read through theirs.
+    fn address(&self) -> Option<Address> {
+        None
+    }
 }
 
 pub type Identity = (u64, u64);
@@ -88,7 +93,7 @@ impl<T: Object> Handle<T> {
         static ISSUED: AtomicU64 = AtomicU64::new(1);
         let issue = || Address(BASE + ALIGNMENT * ISSUED.fetch_add(1, Ordering::Relaxed));
         let mut table = T::table().0.write();
-        let handle = *table.handles.entry(object.identity()).or_insert_with(issue);
+        let handle = *table.handles.entry(object.identity()).or_insert_with(|| object.address().unwrap_or_else(issue));
         table.objects.entry(handle).or_insert(object);
         handle.into()
     }

@@ -109,7 +109,7 @@ impl Transfer {
     }
 
     /// Reads the source now, so that the caller may reuse it before the copy runs.
-    pub(crate) fn stage(&mut self) {
+    pub fn stage(&mut self) {
         let span = self.source_span() as usize;
         if span > 0 {
             // SAFETY: `new` found the span mapped, and its caller vouches for reading it.
