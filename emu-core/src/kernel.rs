@@ -114,6 +114,9 @@ pub trait Kernel: Any + Send + Sync {
 
     /// Runs blocks that it takes from `batch`. It may stop early: the rest are offered again.
     fn run(&self, batch: &mut Batch) -> Result<Progress, Fault>;
+
+    /// Ends the run with this [`Batch::launch_id`], before anyone learns that it is over.
+    fn finish(&self, _launch_id: u64) {}
 }
 
 /// A block that gave up its core before it finished.

@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
-use emu_core::{Dim3, LaunchShape};
+use emu_core::{Allocation, Dim3, LaunchShape};
 use emu_isa::ir::{LANES, PRIVATE_APERTURE, SHARED_APERTURE};
 use emu_isa::{Hidden, UserRegister};
 
 use crate::Function;
-use crate::hostcall::Hostcalls;
+use crate::grid::GridKind;
+use crate::hostcall::{Hostcalls, PrintfBuffer};
 use crate::interpreter::{Chunk, Row};
+use crate::workspace::Workspace;
 
 /// Offsets in the [`LaunchData`].
 const PACKET: usize = 0;
@@ -16,6 +18,8 @@ const QUEUE: usize = 64;
 const ARGUMENTS: usize = 192;
 /// Compilers widen loads past the last argument.
 const ARGUMENT_SLACK: usize = 64;
+/// HIP dispatches every grid as a box.
+const DIMENSIONS: u64 = 3;
 
 /// In the second and fourth words of a buffer's descriptor: lanes are interleaved, each at its own index.
 pub(crate) const SWIZZLED: u32 = 1 << 31;
@@ -29,6 +33,7 @@ pub(crate) struct ScalarRegisters {
     pub words: Vec<u32>,
     /// The registers that get the block's index, each with its axis.
     pub block_indices: Vec<(usize, usize)>,
+    /// The register that gets the number of waves in the block.
     pub block_info: Option<usize>,
 }
 
@@ -36,17 +41,24 @@ pub(crate) struct ScalarRegisters {
 pub(crate) struct LaunchData(Vec<Chunk>);
 
 impl LaunchData {
-    pub fn new(function: &Function, shape: LaunchShape, private_bytes: u32, arguments: &[u8]) -> Self {
+    pub fn new(
+        function: &Function,
+        shape: LaunchShape,
+        kind: &GridKind,
+        workspace: &Workspace,
+        private_bytes: u32,
+        arguments: &[u8],
+    ) -> Self {
         let info = function.info();
         let size = ARGUMENTS + info.argument_bytes as usize + ARGUMENT_SLACK;
         let mut data = Self(vec![Chunk::default(); size.div_ceil(size_of::<Chunk>())]);
-        let (grid, block) = (shape.grid.to_array(), shape.block.to_array());
-        let threads = [0, 1, 2].map(|axis| u64::from(grid[axis]) * u64::from(block[axis]));
-        let dimensions = threads.iter().rposition(|&count| count > 1).unwrap_or(0) as u64 + 1;
+        let (block, remainder) = (shape.block.to_array(), kind.remainder());
+        let grid = [0, 1, 2].map(|axis| shape.grid.to_array()[axis] - u32::from(remainder[axis] > 0));
+        let threads = [0, 1, 2].map(|axis| u64::from(grid[axis]) * u64::from(block[axis]) + u64::from(remainder[axis]));
 
         // `hsa_kernel_dispatch_packet_t`
         data.put(PACKET, 2, 2);
-        data.put(PACKET + 2, 2, dimensions);
+        data.put(PACKET + 2, 2, DIMENSIONS);
         for axis in 0..3 {
             data.put(PACKET + 4 + 2 * axis, 2, block[axis].into());
             data.put(PACKET + 12 + 4 * axis, 4, threads[axis]);
@@ -65,10 +77,13 @@ impl LaunchData {
             let value = match which {
                 Hidden::BlockCount(axis) => grid[axis].into(),
                 Hidden::BlockSize(axis) => block[axis].into(),
-                Hidden::Dimensions => dimensions,
+                Hidden::Remainder(axis) => remainder[axis].into(),
+                Hidden::Dimensions => DIMENSIONS,
                 Hidden::DynamicSharedBytes => shape.dynamic_shared_bytes.into(),
                 Hidden::HostcallBuffer => Hostcalls::of(function.device()).map_or(0, Hostcalls::buffer_address),
                 Hidden::Heap => Hostcalls::of(function.device()).map_or(0, Hostcalls::heap_address),
+                Hidden::PrintfBuffer => workspace.printf_buffer.as_ref().map_or(0, PrintfBuffer::address),
+                Hidden::GridRecord => workspace.grid_record.as_ref().map_or(0, Allocation::address),
                 Hidden::PrivateAperture => PRIVATE_APERTURE.into(),
                 Hidden::SharedAperture => SHARED_APERTURE.into(),
                 Hidden::Queue => data.address_of(QUEUE),
@@ -82,7 +97,7 @@ impl LaunchData {
         self.address_of(0)..self.address_of(size_of_val(&self.0[..]))
     }
 
-    pub fn scalar_registers(&self, function: &Function, private_bytes: u32, waves: usize) -> ScalarRegisters {
+    pub fn scalar_registers(&self, function: &Function, private_bytes: u32) -> ScalarRegisters {
         let descriptor = &function.info().descriptor;
         let pointer = |offset| bytemuck::cast::<u64, [u32; 2]>(self.address_of(offset));
         let mut words = Vec::new();
@@ -103,7 +118,7 @@ impl LaunchData {
         let mut append = |word| (words.len(), words.push(word)).0;
         let wanted_axes = (0..3).filter(|&axis| descriptor.wants_block_index[axis]);
         let block_indices = wanted_axes.map(|axis| (append(0), axis)).collect();
-        let block_info = descriptor.wants_block_info.then(|| append(waves as u32));
+        let block_info = descriptor.wants_block_info.then(|| append(0));
         let _scratch_offset = append(0);
         ScalarRegisters { words, block_indices, block_info }
     }
@@ -122,7 +137,9 @@ impl LaunchData {
 }
 
 /// For each wave of a block: its first vector register, with ten bits for each wanted axis, and its active lanes.
-pub(crate) fn waves(block: Dim3, dimensions: usize) -> Vec<(Row, u64)> {
+pub(crate) type Waves = Vec<(Row, u64)>;
+
+pub(crate) fn waves(block: Dim3, dimensions: usize) -> Waves {
     let wanted = (1 << (10 * dimensions)) - 1;
     let mut indices = Vec::with_capacity(block.volume() as usize);
     for row in (0..block.z).flat_map(|z| (0..block.y).map(move |y| z << 20 | y << 10)) {

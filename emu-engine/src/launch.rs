@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock, Weak};
 use std::time::Instant;
 
-use emu_core::{Access, Batch, Fault, Kernel, LaunchShape, ParkedBlock, Permissions, Progress};
-use emu_isa::Descriptor;
+use emu_core::{Access, Batch, Dim3, Fault, Kernel, LaunchShape, ParkedBlock, Permissions, Progress};
 use emu_isa::ir::Query;
 
-use crate::abi::{self, LaunchData, ScalarRegisters};
-use crate::interpreter::Row;
+use crate::abi::{self, LaunchData, ScalarRegisters, Waves};
+use crate::grid::GridKind;
 use crate::workgroup::{Workgroup, WorkgroupState};
+use crate::workspace::Workspace;
 use crate::{Function, demangle};
 
 /// The hardware gives out shared and private memory in these units, so a small overrun is harmless there.
@@ -20,13 +20,15 @@ const PRIVATE_GRANULE: u32 = 16;
 pub(crate) struct Launch {
     pub function: Function,
     pub shape: LaunchShape,
-    /// Each wave's thread indices and active lanes.
-    pub waves: Vec<(Row, u64)>,
+    waves: Waves,
+    /// For a ragged grid, the size and waves of a block, by the bits of the axes along which it is the last.
+    edge_blocks: Vec<(Dim3, Waves)>,
     pub shared_bytes: u32,
     /// What each thread starts with, and what its stack may grow to.
     pub private_bytes: u32,
     pub max_private_bytes: u32,
     pub scalar_registers: ScalarRegisters,
+    pub workspace: Workspace,
     permissions: &'static Permissions,
     readable: Range<u64>,
     _data: LaunchData,
@@ -41,27 +43,46 @@ pub(crate) struct Seat {
 }
 
 impl Launch {
-    pub fn new(function: Function, shape: LaunchShape, arguments: &[u8]) -> Arc<Self> {
+    pub fn new(
+        function: Function,
+        shape: LaunchShape,
+        kind: &GridKind,
+        workspace: Workspace,
+        arguments: &[u8],
+    ) -> Arc<Self> {
         let (info, device) = (function.info(), function.device());
         let (has_dynamic_stack, private_bytes) =
             (info.descriptor.has_dynamic_stack, info.private_bytes.next_multiple_of(PRIVATE_GRANULE));
-        let promised_bytes = private_bytes.max(if has_dynamic_stack { device.settings().stack_bytes } else { 0 });
-        let data = LaunchData::new(&function, shape, promised_bytes, arguments);
-        let waves = abi::waves(shape.block, info.descriptor.thread_index_dimensions);
+        let max_private_bytes = private_bytes.max(if has_dynamic_stack { device.settings().stack_bytes } else { 0 });
+        let data = LaunchData::new(&function, shape, kind, &workspace, max_private_bytes, arguments);
+        let waves_of = |block| abi::waves(block, info.descriptor.thread_index_dimensions);
+        let edges = if kind.remainder() == [0; 3] { 0..0 } else { 0..1 << 3 };
         Arc::new_cyclic(|this| Self {
             shape,
             shared_bytes: (info.shared_bytes + shape.dynamic_shared_bytes).next_multiple_of(SHARED_GRANULE),
             private_bytes,
-            // The hardware does not stop a stack at its limit either.
-            max_private_bytes: if has_dynamic_stack { Descriptor::MAX_PRIVATE_BYTES } else { private_bytes },
-            scalar_registers: data.scalar_registers(&function, promised_bytes, waves.len()),
-            waves,
+            max_private_bytes,
+            scalar_registers: data.scalar_registers(&function, max_private_bytes),
+            waves: waves_of(shape.block),
+            edge_blocks: edges.map(|edges| kind.cut(shape.block, edges)).map(|size| (size, waves_of(size))).collect(),
+            workspace,
             permissions: device.permissions(),
             readable: data.range(),
             _data: data,
             this: this.clone(),
             function: function.clone(),
         })
+    }
+
+    /// The size and the waves of the block with this index.
+    #[inline(always)]
+    pub fn block(&self, index: [u32; 3]) -> (Dim3, &Waves) {
+        if self.edge_blocks.is_empty() {
+            return (self.shape.block, &self.waves);
+        }
+        let is_last = |axis: usize| index[axis] + 1 == self.shape.grid.to_array()[axis];
+        let (size, waves) = &self.edge_blocks[(0..3).map(|axis| usize::from(is_last(axis)) << axis).sum::<usize>()];
+        (*size, waves)
     }
 
     /// Whether waves may access these bytes. If so, the host may too, for as long as the launch lives.
@@ -105,9 +126,7 @@ impl Kernel for Launch {
     }
 
     fn resident_blocks(&self) -> usize {
-        let threads = self.shape.block.volume() as u32;
-        let per_unit = self.function.blocks_per_compute_unit(threads, self.shape.dynamic_shared_bytes);
-        (per_unit.max(1) * self.function.device().model().compute_units) as usize
+        self.function.resident_blocks(self.shape)
     }
 
     fn is_preemptible(&self) -> bool {

@@ -4,6 +4,7 @@
 //! read `launch`, then `workgroup`, which takes turns among a block's waves, then `interpreter`, which runs one wave.
 
 mod abi;
+mod grid;
 mod hostcall;
 mod interpreter;
 mod launch;
@@ -12,5 +13,7 @@ mod module;
 mod program;
 mod trouble;
 mod workgroup;
+mod workspace;
 
+pub use grid::{GridGroup, GridKind};
 pub use module::{Function, LoadError, Module, Variable, demangle};

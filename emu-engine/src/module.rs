@@ -3,15 +3,19 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use emu_core::{Allocation, Device, Kernel, LaunchShape, MemoryKind, PAGE};
-use emu_isa::{CodeObject, FormatError, Image, KernelInfo, Symbol};
+use emu_core::{Allocation, Device, Kernel, LaunchShape, MemoryKind, Operation, PAGE, Stream, StreamKind};
+use emu_isa::{CodeObject, FormatError, Image, KernelInfo, PrintfFormats, Role, Symbol};
 
+use crate::grid::GridKind;
 use crate::interpreter::Interpreter;
 use crate::launch::Launch;
 use crate::program::{Code, Program};
+use crate::workspace::{Recipe, Workspace};
 
 /// The vector registers of one SIMD unit, per lane, which its waves divide among them.
 const REGISTERS_PER_SIMD: u32 = 512;
+const SCALAR_REGISTERS_PER_SIMD: u32 = 800;
+const SCALAR_REGISTER_GRANULE: u32 = 16;
 const SIMDS_PER_COMPUTE_UNIT: u32 = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -44,6 +48,7 @@ pub struct Module {
     variables: HashMap<String, Symbol>,
     kernels: Vec<(KernelInfo, OnceLock<Program>)>,
     kernel_indices: HashMap<String, usize>,
+    printf_formats: PrintfFormats,
 }
 
 /// A `__device__` or `__constant__` variable.
@@ -76,14 +81,32 @@ impl Module {
             image.make_read_only(segment.range.start / PAGE * PAGE..segment.range.end.next_multiple_of(PAGE));
         }
         let code = Code::new(&object, base, Interpreter::choose(device.runtime().options().simd)?);
-        let CodeObject { variables, kernels, .. } = object;
+        let CodeObject { variables, kernels, printf_formats, .. } = object;
         let kernel_indices = kernels.iter().enumerate().map(|(index, kernel)| (kernel.name.clone(), index)).collect();
         let kernels = kernels.into_iter().map(|kernel| (kernel, OnceLock::new())).collect();
-        Ok(Arc::new(Self { device, image, code, variables, kernels, kernel_indices }))
+        Ok(Arc::new(Self { device, image, code, variables, kernels, kernel_indices, printf_formats }))
     }
 
     pub fn function(self: &Arc<Self>, mangled_name: &str) -> Option<Function> {
         self.kernel_indices.get(mangled_name).map(|&index| Function { module: self.clone(), index })
+    }
+
+    pub fn functions(self: &Arc<Self>, role: Role) -> impl Iterator<Item = Function> {
+        let all = (0..self.kernels.len()).map(|index| Function { module: self.clone(), index });
+        all.filter(move |function| function.info().role == role)
+    }
+
+    /// Runs the constructors of its variables, ahead of any work that is queued.
+    pub fn construct(self: &Arc<Self>) -> emu_core::Result<()> {
+        self.functions(Role::Constructor).try_for_each(|function| function.run_one_thread())
+    }
+
+    /// Runs their destructors, once no kernel can be using them.
+    pub fn destruct(self: &Arc<Self>) -> emu_core::Result<()> {
+        self.functions(Role::Destructor).try_for_each(|function| {
+            self.device.wait_until_idle();
+            function.run_one_thread()
+        })
     }
 
     /// Mangled.
@@ -110,14 +133,39 @@ impl Function {
     /// The occupancy: how many blocks of this size one compute unit holds at once.
     pub fn blocks_per_compute_unit(&self, threads: u32, dynamic_shared_bytes: u32) -> u32 {
         let (model, info) = (self.module.device.model(), self.info());
-        let waves = REGISTERS_PER_SIMD / u32::from(info.descriptor.vector_registers) * SIMDS_PER_COMPUTE_UNIT;
+        let scalar_granules = info.scalar_registers.div_ceil(SCALAR_REGISTER_GRANULE).max(1);
+        let by_scalars = SCALAR_REGISTERS_PER_SIMD / SCALAR_REGISTER_GRANULE / scalar_granules;
+        let by_vectors = REGISTERS_PER_SIMD / u32::from(info.descriptor.vector_registers);
+        let waves = by_scalars.min(by_vectors) * SIMDS_PER_COMPUTE_UNIT;
         let by_registers = waves / threads.div_ceil(model.wave_size).max(1);
         by_registers.min(model.blocks_per_compute_unit(threads, info.shared_bytes.saturating_add(dynamic_shared_bytes)))
     }
 
     /// Makes a launch of a valid shape. `arguments` are the program's, laid out as [`KernelInfo::parameters`] says.
     pub fn bind(&self, shape: LaunchShape, arguments: &[u8]) -> Arc<dyn Kernel> {
-        Launch::new(self.clone(), shape, arguments)
+        self.bind_grid(shape, &GridKind::Plain, arguments)
+    }
+
+    /// Like [`bind`](Self::bind), for any kind of grid. A cooperative one must fit on the device at once.
+    pub fn bind_grid(&self, shape: LaunchShape, kind: &GridKind, arguments: &[u8]) -> Arc<dyn Kernel> {
+        match Workspace::is_needed(self, kind) {
+            true => Recipe::new(self.clone(), shape, kind.clone(), arguments),
+            false => Launch::new(self.clone(), shape, kind, Workspace::default(), arguments),
+        }
+    }
+
+    fn run_one_thread(&self) -> emu_core::Result<()> {
+        let shape = LaunchShape { grid: 1.into(), block: 1.into(), dynamic_shared_bytes: 0 };
+        Stream::new(self.device(), StreamKind::NonBlocking, 0).run(Operation::Kernel(self.bind(shape, &[])))
+    }
+
+    pub(crate) fn resident_blocks(&self, shape: LaunchShape) -> usize {
+        let per_unit = self.blocks_per_compute_unit(shape.block.volume() as u32, shape.dynamic_shared_bytes);
+        (per_unit.max(1) * self.device().model().compute_units) as usize
+    }
+
+    pub(crate) fn printf_formats(&self) -> &PrintfFormats {
+        &self.module.printf_formats
     }
 
     pub(crate) fn device(&self) -> &'static Device {

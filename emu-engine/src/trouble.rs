@@ -30,6 +30,8 @@ pub(crate) enum Cause {
     },
     /// A jump led outside the module's code.
     NoCode,
+    /// It reached the grid's barrier, which its launch has not set up.
+    NotCooperative,
     Trap(u8),
     Unsupported(String),
 }
@@ -70,13 +72,17 @@ impl Trouble {
             Cause::OutsideStack { offset } => {
                 let mut advice = format!("each thread has {} bytes", launch.max_private_bytes);
                 if launch.function.info().descriptor.has_dynamic_stack {
-                    advice += ", so the stack has probably overflowed";
+                    advice += ", so the stack has probably overflowed; raise hipLimitStackSize with hipDeviceSetLimit";
                 }
                 (FaultKind::IllegalAddress, format!("illegal access to private memory at offset {offset:#x}"), advice)
             }
             Cause::NoCode => {
                 let advice = "the kernel's module has no code there".into();
                 (FaultKind::IllegalAddress, format!("illegal jump to {:#x}", self.address), advice)
+            }
+            Cause::NotCooperative => {
+                let advice = "launch the kernel with hipLaunchCooperativeKernel".into();
+                (FaultKind::Trap, "grid synchronisation in an ordinary launch".into(), advice)
             }
             Cause::Trap(code) => {
                 (FaultKind::Trap, format!("trap {code}"), "an assertion failed, or the kernel called abort".into())
@@ -87,8 +93,9 @@ impl Trouble {
                 (FaultKind::Unsupported, what, advice)
             }
         };
-        let thread = launch.shape.block.nth((self.seat.wave as usize * LANES + self.lane.unwrap_or(0)) as u64);
         let block = launch.shape.grid.nth(self.seat.block);
+        let (size, _) = launch.block(block.to_array());
+        let thread = size.nth((self.seat.wave as usize * LANES + self.lane.unwrap_or(0)) as u64);
         let code = launch.function.code();
         let place = code.offset_of(self.address).map_or(String::new(), |offset| format!(", code offset {offset:#x}"));
         let detail = format!("{what} (block {block}, thread {thread}{place}): {advice}");

@@ -37,7 +37,15 @@ pub(crate) struct Workgroup {
 pub(crate) struct Wave {
     pub memory: WaveMemory,
     routine: RoutineId,
-    is_at_barrier: bool,
+    barrier: Option<Barrier>,
+}
+
+/// What a wave waits at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Barrier {
+    Block,
+    /// Until the grid's barrier has counted this many arrivals.
+    Grid(u64),
 }
 
 pub(crate) enum WorkgroupState {
@@ -80,8 +88,8 @@ impl Workgroup {
             if waves.is_empty() {
                 return Ok(WorkgroupState::Finished { work: runner.work });
             }
-            if waves.iter().all(|wave| wave.is_at_barrier) {
-                waves.iter_mut().for_each(|wave| wave.is_at_barrier = false);
+            if !open_barriers(waves, launch) {
+                break;
             }
         }
         Ok(WorkgroupState::Parked)
@@ -90,7 +98,7 @@ impl Workgroup {
     /// Gives each wave a turn. Those that have had theirs gather at the front.
     #[inline]
     fn run_round(&mut self, runner: &mut Runner) -> Outcome<()> {
-        let mut served = gather(&mut self.waves[..self.live], usize::MAX, |wave| wave.is_at_barrier);
+        let mut served = gather(&mut self.waves[..self.live], usize::MAX, |wave| wave.barrier.is_some());
         let mut end_of_turn = runner.work + TURN;
         while served < self.live || self.start_squad(runner)? {
             let waiting = &mut self.waves[served..self.live];
@@ -117,7 +125,8 @@ impl Workgroup {
     #[inline]
     fn start_squad(&mut self, runner: &Runner) -> Outcome<bool> {
         let launch = runner.launch;
-        let new = self.live..self.live + SQUAD_SIZE.min(launch.waves.len() - self.next.wave as usize);
+        let (_, waves) = launch.block(self.memory.index);
+        let new = self.live..self.live + SQUAD_SIZE.min(waves.len() - self.next.wave as usize);
         if new.is_empty() {
             return Ok(false);
         }
@@ -135,6 +144,19 @@ impl Workgroup {
         (runner.code.interpreter.start)(&mut Squad::new(launch, &mut self.memory, &mut self.waves[new]))?;
         Ok(true)
     }
+}
+
+/// Lets those waves go on whose barrier is complete. Returns whether any wave can run.
+#[inline]
+fn open_barriers(waves: &mut [Box<Wave>], launch: &Launch) -> bool {
+    let is_block_complete = waves.iter().all(|wave| wave.barrier == Some(Barrier::Block));
+    for wave in waves.iter_mut() {
+        wave.barrier.take_if(|barrier| match *barrier {
+            Barrier::Block => is_block_complete,
+            Barrier::Grid(count) => launch.workspace.grid_barrier.iter().all(|grid| grid.has_reached(count)),
+        });
+    }
+    waves.iter().any(|wave| wave.barrier.is_none())
 }
 
 /// Moves up to `most` of the waves that are wanted to the front, and returns how many.
@@ -180,7 +202,7 @@ impl<'a> Runner<'a> {
             routine.run(&mut squad)?;
             let is_turn_over = match routine.exit {
                 Exit::End => return Ok(Stop::Ended),
-                Exit::Barrier => true,
+                Exit::Barrier | Exit::GridBarrier => true,
                 Exit::Sleep => self.sleep().map_err(|trouble| trouble.in_wave(&squad.frame(0)))?,
                 _ => self.work >= end_of_turn,
             };
@@ -194,11 +216,26 @@ impl<'a> Runner<'a> {
             }
             for index in 0..squad.len() {
                 let next = follow(&squad.frame(index))?.id;
+                let barrier = match routine.exit {
+                    Exit::Barrier => Some(Barrier::Block),
+                    Exit::GridBarrier => {
+                        let blame =
+                            |trouble: Box<Trouble>| trouble.at(routine.next.address - 8).in_wave(&squad.frame(index));
+                        Some(self.arrive_at_grid_barrier().map_err(blame)?)
+                    }
+                    _ => None,
+                };
                 let wave = squad.wave(index);
-                (wave.routine, wave.is_at_barrier) = (next, matches!(routine.exit, Exit::Barrier));
+                (wave.routine, wave.barrier) = (next, barrier);
             }
             return Ok(if is_turn_over { Stop::TurnOver } else { Stop::Parted });
         }
+    }
+
+    #[cold]
+    fn arrive_at_grid_barrier(&self) -> Outcome<Barrier> {
+        let barrier = self.launch.workspace.grid_barrier.as_ref().ok_or_else(|| Cause::NotCooperative.in_lane(None))?;
+        Ok(Barrier::Grid(barrier.arrive(self.launch.shape.grid.volume())))
     }
 
     /// Returns whether the wave should give up its turn: unless it waits for the host, it waits for another wave.

@@ -149,6 +149,12 @@ impl Job {
     }
 }
 
+impl Drop for Job {
+    fn drop(&mut self) {
+        self.kernel.finish(self.launch);
+    }
+}
+
 #[inline]
 pub(super) fn split_off_front(blocks: &mut Range<u64>, count: u64) -> Range<u64> {
     let front = blocks.start..blocks.end.min(blocks.start.saturating_add(count));

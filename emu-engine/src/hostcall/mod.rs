@@ -3,6 +3,7 @@
 //! A wave pushes a packet onto a stack in shared memory, and sleeps until it is answered. So no thread listens: the
 //! one that runs the wave serves the stack when the wave sleeps.
 
+mod buffered;
 mod printf;
 
 use std::collections::HashMap;
@@ -12,6 +13,8 @@ use std::sync::atomic::Ordering::{AcqRel, Relaxed, Release};
 use emu_core::{Allocation, Device, MemoryKind};
 use emu_isa::ir::LANES;
 use parking_lot::{Mutex, RwLock};
+
+pub(crate) use self::buffered::PrintfBuffer;
 
 /// A wave holds one at a time. This is more than the largest device has resident.
 const PACKETS: usize = 1 << 14;

@@ -154,6 +154,7 @@ fn single<S: Simd>(simd: S, site: &Site, operation: Alu, ty: Type) -> Option<Ste
         (IsInClass, F16) => |half: u32, classes: u32| math::class_of_half(half) & classes != 0,
         (FlushDenormal, F16) => |half: u32| if half & 0x7c00 == 0 { half & 0x8000 } else { half },
         (FmaToOdd, _) => |a: f32, b: f32, c: f32| math::add_to_odd(a * b, c),
+        (DirectedFma(direction), _) => move |a: f32, b: f32, c: f32| math::directed_single_fma([a, b, c], direction),
         (Reciprocal, _) => |a: f32| math::flush(math::flush(a).recip()),
         (ReciprocalSqrt, _) => |a: f32| math::flush(a).sqrt().recip(),
         (Sqrt, _) => |a: f32| math::flush(a).sqrt(),
@@ -167,6 +168,7 @@ fn single<S: Simd>(simd: S, site: &Site, operation: Alu, ty: Type) -> Option<Ste
 /// What only double precision has, or has with denormals.
 fn double<S: Simd>(simd: S, site: &Site, operation: Alu) -> Option<Step> {
     table! { simd, site, match operation {
+        DirectedFma(direction) => move |a: f64, b: f64, c: f64| math::directed_double_fma([a, b, c], direction),
         Reciprocal => |a: f64| a.recip(),
         ReciprocalSqrt => |a: f64| a.sqrt().recip(),
         Sqrt => |a: f64| a.sqrt(),

@@ -62,7 +62,8 @@ pub(super) fn step<S: Simd>(simd: S, site: &Site) -> Step {
 pub(super) fn start<S: Simd>(simd: S) -> Step {
     step!(simd, |frame| {
         let (launch, seat) = (frame.launch, frame.seat());
-        let (thread_indices, exec) = &launch.waves[seat.wave as usize];
+        let (_, waves) = launch.block([0, 1, 2].map(|axis| frame.block_index(axis)));
+        let (thread_indices, exec) = &waves[seat.wave as usize];
         let registers = &launch.scalar_registers;
         registers
             .words
@@ -72,8 +73,9 @@ pub(super) fn start<S: Simd>(simd: S) -> Step {
         for &(index, axis) in &registers.block_indices {
             frame.set_word(Place::scalar_register(index), frame.block_index(axis));
         }
-        if let Some(index) = registers.block_info.filter(|_| seat.wave == 0) {
-            frame.set_word(Place::scalar_register(index), registers.words[index] | FIRST_WAVE);
+        if let Some(index) = registers.block_info {
+            let flag = if seat.wave == 0 { FIRST_WAVE } else { 0 };
+            frame.set_word(Place::scalar_register(index), waves.len() as u32 | flag);
         }
         frame.start_lanes(thread_indices, *exec);
     })

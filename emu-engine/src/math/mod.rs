@@ -4,12 +4,14 @@
 //! choose between values where they might branch, which lets the compiler vectorise the loops that call them.
 
 mod bits;
+mod directed;
 mod division;
 mod half;
 mod real;
 mod transcendental;
 
 pub(crate) use self::bits::*;
+pub(crate) use self::directed::*;
 pub(crate) use self::division::*;
 pub(crate) use self::half::*;
 pub(crate) use self::real::*;

@@ -67,3 +67,8 @@ fn arguments_that_are_preloaded_into_registers() {
 fn calls_and_a_dispatch_packet_without_optimisation_in_v4() {
     check("block", &["-O0", "-mcode-object-version=4"]);
 }
+
+#[test]
+fn rounding_modes_other_than_to_nearest() {
+    check("rounding", &[]);
+}

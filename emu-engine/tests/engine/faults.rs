@@ -100,13 +100,28 @@ fn a_misaligned_atomic_a_wild_call_a_full_stack_and_a_trap_stop_the_launch() {
 }
 
 #[test]
+fn a_stack_ends_at_the_limit_that_the_program_sets() {
+    on_each_processor(|gpu| {
+        gpu.assert_fails("recurse", 20, FaultKind::IllegalAddress, &["1024 bytes", "hipLimitStackSize"]);
+        gpu.device.settings().stack_bytes = 16 << 10;
+        gpu.run("recurse", 20).unwrap();
+        gpu.assert_fails("recurse", 50, FaultKind::IllegalAddress, &["16384 bytes"]);
+    });
+}
+
+#[test]
+fn the_grid_barrier_needs_a_cooperative_launch() {
+    on_each_processor(|gpu| gpu.assert_fails("grid_barrier", 0, FaultKind::Trap, &["hipLaunchCooperativeKernel"]));
+}
+
+#[test]
 fn what_cannot_be_run_is_named_when_it_is_reached() {
     on_each_processor(|gpu| {
         gpu.run("unknown_instruction", 0).unwrap();
         gpu.assert_fails("unknown_instruction", 1, FaultKind::Unsupported, &["unknown instruction 0xbfff0000"]);
         let phrases = ["`v_cubeid_f32 v0, v1, v2, v3` is not implemented", "--kernels"];
         gpu.assert_fails("unimplemented_instruction", 0, FaultKind::Unsupported, &phrases);
-        gpu.assert_fails("other_rounding", 0, FaultKind::Unsupported, &["v_add_f32", "rounding"]);
+        gpu.assert_fails("other_rounding", 0, FaultKind::Unsupported, &["v_ldexp_f32", "rounding"]);
     });
 }
 
@@ -145,14 +160,5 @@ fn damaged_code_objects_are_refused_or_loaded_without_a_panic() {
         });
         let loaded = outcomes.filter(|&is_loaded| is_loaded).count();
         assert!((1..3000).contains(&loaded), "{loaded} loaded");
-    });
-}
-
-#[test]
-fn buffered_printf_is_refused_by_name() {
-    on_each_processor(|gpu| {
-        let bundle = fs::read(source("hostcalls").flags(["-w", "-mprintf-kind=buffered"]).bundle()).unwrap();
-        let message = Module::load(gpu.device, &bundle).err().unwrap().to_string();
-        assert!(message.contains("buffered printf") && message.contains("-mprintf-kind=hostcall"), "{message}");
     });
 }

@@ -39,6 +39,19 @@ fn every_thread_of_a_large_grid_prints_its_line_whole() {
 }
 
 #[test]
+fn buffered_printf_prints_the_same_text_at_each_run_of_a_graph() {
+    let program = source("hostcalls").flags(["-w", "-mprintf-kind=buffered"]).program();
+    for processor in Processor::ALL {
+        let text = |what| {
+            let output = run(on_emulator(&program, processor).arg(what));
+            output[..output.rfind("result").unwrap()].to_owned()
+        };
+        assert_eq!(text("formats-twice"), text("host-formats").repeat(2));
+        assert_eq!(text("crowd").lines().count(), 10_000);
+    }
+}
+
+#[test]
 fn threads_get_separate_memory_from_new() {
     for mut command in commands("heap") {
         assert_eq!(run(&mut command), "result 9900\n");

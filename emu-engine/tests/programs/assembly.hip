@@ -9,6 +9,13 @@
 #define WORDS(text, ...) MEANS((u32 a, u32 b, u32 c), VECTOR(u32, text), u32(__VA_ARGS__))
 #define REALS(T, text, ...) MEANS((T a, T b, T c), VECTOR(T, text), T(__VA_ARGS__))
 
+// For modifiers that later processors have lost.
+#ifdef __gfx90a__
+#define ON_GFX90A(text, elsewhere) text
+#else
+#define ON_GFX90A(text, elsewhere) elsewhere
+#endif
+
 // Runs once for each lane, with `a`, `b` and `c` in s21, s22 and s20, which is the destination. The condition code goes
 // in as the low bit of `c`, and comes out above the result.
 #define SCALAR(text, result, condition) \
@@ -77,6 +84,9 @@ int main() {
   WORDS("v_dot4c_i32_i8 %0, %1, %2", c + SUM(8, i8(a >> at) * i8(b >> at)));
   WORDS("v_dot8_u32_u4 %0, %1, %2, %3", c + SUM(4, part(a, at, 4) * part(b, at, 4)));
   WORDS("v_dot2_i32_i16 %0, %1, %2, %3 clamp", clamped(i32(c) + SUM(16, i16(a >> at) * i16(b >> at)), INT32_MIN, INT32_MAX));
+  WORDS(ON_GFX90A("v_dot2_u32_u16 %0, %1, %2, %3 op_sel:[1,0,0] op_sel_hi:[0,0,1]",
+                  "v_mad_u32_u16 %0, %1, %2, %3\nv_mad_u32_u16 %0, %1, %2, %0 op_sel:[1,0,0,0]"),
+        c + (a >> 16) * u16(b) + u32(u16(a)) * u16(b));
   WORDS("v_accvgpr_write_b32 a3, %1\nv_accvgpr_mov_b32 a1, a3\nv_accvgpr_read_b32 %0, a1", a);
 
   REALS(float, "v_subrev_f32 %0, |%1|, -%2", -b - std::fabs(a));

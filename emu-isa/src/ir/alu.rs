@@ -37,6 +37,14 @@ impl Type {
     }
 }
 
+/// Where a float goes that is not rounded to nearest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Up,
+    Down,
+    TowardsZero,
+}
+
 /// Integers wrap. Floats round to nearest and keep denormals. The names in brackets are the arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Alu {
@@ -94,6 +102,8 @@ pub enum Alu {
     NegatedFma,
     /// Rounds to odd, so that rounding its result to half precision rounds only once. For products that are exact.
     FmaToOdd,
+    /// Stands for every sum and product in a rounding mode other than to nearest.
+    DirectedFma(Direction),
     /// In single precision this and the next four read and give denormals as zero.
     Reciprocal,
     ReciprocalSqrt,

@@ -11,7 +11,7 @@ mod prune;
 
 use arrayvec::ArrayVec;
 
-pub use self::alu::{Alu, Type};
+pub use self::alu::{Alu, Direction, Type};
 pub(crate) use self::builder::{Builder, Expr};
 pub use self::memory::{Access, Atomic, CacheBits, PRIVATE_APERTURE, SHARED_APERTURE, Space};
 
@@ -155,6 +155,8 @@ pub enum Exit {
     SetMode(Value),
     /// Once every unfinished wave of the block has reached a barrier.
     Barrier,
+    /// Once a wave of every block of the grid has reached one.
+    GridBarrier,
     /// After letting others run.
     Sleep,
     End,

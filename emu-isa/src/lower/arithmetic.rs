@@ -1,9 +1,10 @@
 //! What vector instructions compute, from sources that are already in their working types.
 
 use super::operands::{flush, saturate};
+use super::rounding::narrow;
 use super::{Lowering, Refusal, Result};
 use crate::instruction::{Class, Format, Operand};
-use crate::ir::{Alu, Expr, Type};
+use crate::ir::{Alu, Direction, Expr, Type};
 
 impl<'b> Lowering<'b> {
     /// The result of the instruction with this stem, and its carry or flag if it has one.
@@ -259,8 +260,5 @@ fn legacy_product<'b>(a: Expr<'b>, b: Expr<'b>) -> Expr<'b> {
 }
 
 fn half_towards_zero(value: Expr) -> Expr {
-    let magnitude = |value| Expr::and_not(value, i64::from(i32::MIN));
-    let nearest = value.convert(Type::F16);
-    let overshoots = magnitude(value).is_below(magnitude(nearest.convert(Type::F32)));
-    overshoots.select(nearest.cast(Type::U32) - 1, nearest)
+    narrow(value, Type::F16, Direction::TowardsZero)
 }

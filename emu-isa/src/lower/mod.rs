@@ -8,6 +8,7 @@ mod control;
 mod cross_lane;
 mod memory;
 mod operands;
+mod rounding;
 mod scalar;
 mod vector;
 
@@ -74,6 +75,8 @@ impl Lowering<'_> {
             Form::Scalar(form) => self.control(form),
             Form::Vector(form) => self.vector(form).map(|()| None),
             Form::Memory(form) => self.memory(form).map(|()| None),
+            // Its operands repeat how the runtime set the barrier up. To set it up otherwise takes `ds_gws_init`.
+            Form::Opaque if self.mnemonic.stem == "gws_barrier" => Ok(Some(Exit::GridBarrier)),
             Form::Opaque => Err(Refusal::Unimplemented),
         }
     }

@@ -132,8 +132,7 @@ impl<'b> Lowering<'b> {
 
     /// Rounds a float of the working type to `format`. The high half of a 16-bit result is zero.
     pub(super) fn round(&self, value: Expr<'b>, format: Format) -> Result<Expr<'b>> {
-        let overflows_differently = format == Format::F16 && self.next.mode & CLAMP_HALF_OVERFLOW != 0;
-        if self.mode_field(0, format) != 0 || overflows_differently {
+        if format == Format::F16 && self.next.mode & CLAMP_HALF_OVERFLOW != 0 {
             return Err(Refusal::RoundingMode);
         }
         let rounded = value.convert(format.float_type());
@@ -180,7 +179,7 @@ impl<'b> Lowering<'b> {
     }
 
     /// MODE has two bits for single precision at `offset`, then two that half and double precision share.
-    fn mode_field(&self, offset: u32, format: Format) -> u32 {
+    pub(super) fn mode_field(&self, offset: u32, format: Format) -> u32 {
         self.next.mode >> (offset + if format.bits == 32 { 0 } else { 2 }) & 3
     }
 }

@@ -23,6 +23,9 @@ impl<'b> Lowering<'b> {
                 self.packed(form, destination, format, high_half, negate)
             }
             (_, Variant::Short) if form.signature.is_packed => self.packed(form, destination, format, 0b111, 0),
+            ("dot2", Variant::Packed { high_half, negate }) => {
+                self.dot_of_halves(form, destination, format, high_half, negate)
+            }
             (_, Variant::Packed { high_half, negate }) => {
                 let is_plain = high_half & 3 == 3 && negate | form.modifiers.negate | form.modifiers.high_half == 0;
                 if is_plain { self.single(form, destination, format) } else { Err(Refusal::Unimplemented) }
@@ -109,7 +112,10 @@ impl<'b> Lowering<'b> {
         if form.modifiers.clamp && stem.contains("sad") {
             return Err(Refusal::Unimplemented);
         }
-        let (result, carry) = self.compute(stem, sources)?;
+        let (result, carry) = match self.directed(stem, sources, format)? {
+            Some(result) => (result, None),
+            None => self.compute(stem, sources)?,
+        };
         if !format.is_float() {
             return Ok((result, carry));
         }
@@ -171,6 +177,33 @@ impl<'b> Lowering<'b> {
         )
     }
 
+    /// Each factor is a pair of halves that the modifiers choose and negate. The sum is one whole number.
+    fn dot_of_halves(
+        &self,
+        form: &VectorForm,
+        destination: Operand,
+        format: Format,
+        high_half: u8,
+        negate: u8,
+    ) -> Result<()> {
+        let (modifiers, element) = (form.modifiers, self.mnemonic.last_format);
+        let factor = |index: usize| {
+            let is_constant = matches!(form.sources[index], Operand::Float(_));
+            let bits = self.read_source(form.sources[index], if is_constant { element } else { Format::U32 }, index)?;
+            let half = |high_half: u8, negate: u8| {
+                let chosen = if bit(high_half, index) { bits >> 16 } else { bits };
+                change_sign(chosen, element, false, element.is_float() && bit(negate, index))
+            };
+            let is_plain = bit(high_half & !(modifiers.high_half | modifiers.negate | negate), index);
+            let pair = || pack_halves(half(modifiers.high_half, modifiers.negate), half(high_half, negate));
+            Ok(if is_plain { bits } else { pair() })
+        };
+        let sum = self.read_source(form.sources[2], format, 2)?;
+        let sum = self.widen(change_sign(sum, format, false, format.is_float() && bit(modifiers.negate, 2)), format);
+        let (result, _) = self.evaluate(form, "dot2", &[factor(0)?, factor(1)?, sum], format)?;
+        self.write_destination(destination, result)
+    }
+
     /// A single-precision FMA in which each source, and the result, may be half precision.
     fn mixed_precision(&self, form: &VectorForm, destination: Operand, is_half: u8, absolute: u8) -> Result<()> {
         let modifiers = form.modifiers;
@@ -181,7 +214,8 @@ impl<'b> Lowering<'b> {
             Ok(self.widen(change_sign(bits, format, bit(absolute, index), bit(modifiers.negate, index)), format))
         };
         let format = self.mnemonic.first_format;
-        let sum = source(0)?.apply(Alu::Fma, &[source(1)?, source(2)?]);
+        let sources @ [a, b, c] = [source(0)?, source(1)?, source(2)?];
+        let sum = self.directed("fma", &sources, format)?.unwrap_or_else(|| a.apply(Alu::Fma, &[b, c]));
         let result = self.round(self.scale_and_clamp(sum, format, 0, modifiers.clamp), format)?;
         let part = if format == Format::F32 { Part::WHOLE } else { Part::half(self.mnemonic.stem == "fma_mixhi") };
         let placed = self.place(result, part, Rest::Preserve, || self.read_destination(destination))?;

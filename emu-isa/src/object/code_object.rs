@@ -7,7 +7,7 @@ use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, Sym};
 
-use super::{Descriptor, FormatError, KernelInfo, Processor, Result, damaged, metadata, target};
+use super::{Descriptor, FormatError, KernelInfo, PrintfFormats, Processor, Result, damaged, metadata, target};
 
 /// `EI_ABIVERSION` of code objects v4 to v6.
 const ABI_VERSIONS: std::ops::RangeInclusive<u8> = 2..=4;
@@ -20,6 +20,7 @@ pub struct CodeObject<'a> {
     pub segments: Vec<Segment<'a>>,
     pub variables: HashMap<String, Symbol>,
     pub kernels: Vec<KernelInfo>,
+    pub printf_formats: PrintfFormats,
     /// Places that hold an address, and the offset that each points to.
     pointers: Vec<(u64, u64)>,
 }
@@ -47,12 +48,14 @@ impl<'a> CodeObject<'a> {
             segments: read_segments(header, bytes)?,
             variables: HashMap::new(),
             kernels: Vec::new(),
+            printf_formats: PrintfFormats::new(),
             pointers: Vec::new(),
         };
         object.read_symbols_and_relocations(header, bytes)?;
         for note in read_metadata_notes(header, bytes)? {
-            let kernels = metadata::parse(note, |symbol| object.descriptor(symbol))?;
+            let (kernels, formats) = metadata::parse(note, |symbol| object.descriptor(symbol))?;
             object.kernels.extend(kernels);
+            object.printf_formats.extend(formats);
         }
         Ok(object)
     }

@@ -1,8 +1,10 @@
 //! The MessagePack note in which the compiler describes each kernel's arguments.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 
-use super::{Descriptor, FormatError, Result, damaged};
+use super::{Descriptor, Result, damaged};
 
 /// Far above the 4 KiB that HIP promises; it bounds what a damaged note can make us allocate.
 const MAX_ARGUMENT_BYTES: u32 = 1 << 20;
@@ -11,6 +13,7 @@ const MAX_ARGUMENT_BYTES: u32 = 1 << 20;
 pub struct KernelInfo {
     /// Mangled.
     pub name: String,
+    pub role: Role,
     /// The arguments that the program passes.
     pub parameters: Vec<Parameter>,
     /// The arguments that the runtime adds.
@@ -20,9 +23,25 @@ pub struct KernelInfo {
     pub shared_bytes: u32,
     pub private_bytes: u32,
     pub vector_registers: u32,
+    pub scalar_registers: u32,
     pub max_threads_per_block: u32,
+    /// Whether it was compiled to assume that no block is cut short by the end of the grid.
+    pub needs_whole_blocks: bool,
     pub descriptor: Descriptor,
 }
+
+/// Who launches a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Ordinary,
+    /// The runtime, as it loads the code.
+    Constructor,
+    /// The runtime, as it unloads the code.
+    Destructor,
+}
+
+/// The constant formats of buffered `printf`, by the hashes that kernels write in their place.
+pub type PrintfFormats = HashMap<u64, Vec<u8>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Parameter {
@@ -31,15 +50,20 @@ pub struct Parameter {
     pub is_pointer: bool,
 }
 
-/// A hidden argument that is not zero in an ordinary launch. A number is an axis.
+/// A hidden argument that is not always zero. A number is an axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hidden {
+    /// Of whole blocks.
     BlockCount(usize),
     BlockSize(usize),
+    /// The threads that are left for a partial last block.
+    Remainder(usize),
     Dimensions,
     DynamicSharedBytes,
     HostcallBuffer,
+    PrintfBuffer,
     Heap,
+    GridRecord,
     PrivateAperture,
     SharedAperture,
     Queue,
@@ -50,12 +74,18 @@ impl KernelInfo {
     pub fn parameter_bytes(&self) -> u32 {
         self.parameters.iter().map(|parameter| parameter.offset + parameter.size).max().unwrap_or(0)
     }
+
+    pub fn takes(&self, argument: Hidden) -> bool {
+        self.hidden.iter().any(|&(which, _)| which == argument)
+    }
 }
 
 #[derive(Deserialize)]
 struct Note<'a> {
     #[serde(rename = "amdhsa.kernels", borrow)]
     kernels: Vec<Kernel<'a>>,
+    #[serde(rename = "amdhsa.printf", default)]
+    printf_formats: Vec<&'a [u8]>,
 }
 
 #[derive(Deserialize)]
@@ -72,8 +102,20 @@ struct Kernel<'a> {
     argument_bytes: u32,
     #[serde(rename = ".vgpr_count")]
     vector_registers: u32,
+    #[serde(rename = ".sgpr_count", default)]
+    scalar_registers: u32,
     #[serde(rename = ".max_flat_workgroup_size")]
     max_threads_per_block: u32,
+    #[serde(rename = ".uniform_work_group_size")]
+    needs_whole_blocks: Option<Flag>,
+}
+
+/// Compilers write a number, and assemblers whatever the source says.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Flag {
+    Number(u32),
+    Truth(bool),
 }
 
 #[derive(Deserialize)]
@@ -86,21 +128,24 @@ struct Argument<'a> {
     kind: &'a str,
 }
 
-pub(super) fn parse(note: &[u8], descriptor: impl Fn(&str) -> Result<Descriptor>) -> Result<Vec<KernelInfo>> {
+pub(super) fn parse(
+    note: &[u8],
+    descriptor: impl Fn(&str) -> Result<Descriptor>,
+) -> Result<(Vec<KernelInfo>, PrintfFormats)> {
     let note: Note = rmp_serde::from_slice(note).map_err(|error| damaged(format!("metadata: {error}")))?;
-    note.kernels.iter().map(|kernel| kernel.to_info(descriptor(kernel.symbol)?)).collect()
+    let kernels = note.kernels.iter().map(|kernel| kernel.to_info(descriptor(kernel.symbol)?));
+    Ok((kernels.collect::<Result<_>>()?, note.printf_formats.into_iter().filter_map(hashed_format).collect()))
+}
+
+/// Reads `0:0:hash,format`.
+fn hashed_format(entry: &[u8]) -> Option<(u64, Vec<u8>)> {
+    let mut parts = entry.strip_prefix(b"0:0:")?.splitn(2, |&byte| byte == b',');
+    let hash = u64::from_str_radix(str::from_utf8(parts.next()?).ok()?, 16).ok()?;
+    Some((hash, parts.next()?.to_vec()))
 }
 
 impl Kernel<'_> {
     fn to_info(&self, descriptor: Descriptor) -> Result<KernelInfo> {
-        if let Some(kind @ ("init" | "fini")) = self.kind {
-            let remedy = "remove the device code's global constructors and destructors";
-            return Err(FormatError::Unsupported { what: format!("the {kind} kernel {:?}", self.name), remedy });
-        }
-        if self.arguments.iter().any(|argument| argument.kind == "hidden_printf_buffer") {
-            let remedy = "build with -mprintf-kind=hostcall";
-            return Err(FormatError::Unsupported { what: "buffered printf".into(), remedy });
-        }
         let end = |argument: &Argument| argument.offset.saturating_add(argument.size);
         let argument_bytes = self.arguments.iter().map(end).fold(self.argument_bytes, u32::max);
         if argument_bytes > MAX_ARGUMENT_BYTES {
@@ -119,13 +164,20 @@ impl Kernel<'_> {
         }
         Ok(KernelInfo {
             name: self.name.into(),
+            role: match self.kind {
+                Some("init") => Role::Constructor,
+                Some("fini") => Role::Destructor,
+                _ => Role::Ordinary,
+            },
             parameters,
             hidden,
             argument_bytes,
             shared_bytes: descriptor.shared_bytes,
             private_bytes: descriptor.private_bytes,
             vector_registers: self.vector_registers,
+            scalar_registers: self.scalar_registers,
             max_threads_per_block: self.max_threads_per_block,
+            needs_whole_blocks: matches!(self.needs_whole_blocks, Some(Flag::Number(1..) | Flag::Truth(true))),
             descriptor,
         })
     }
@@ -137,10 +189,13 @@ impl Hidden {
         match name.rsplit_once('_')? {
             ("block_count", letter) => axis(letter).map(Self::BlockCount),
             ("group_size", letter) => axis(letter).map(Self::BlockSize),
+            ("remainder", letter) => axis(letter).map(Self::Remainder),
             ("grid", "dims") => Some(Self::Dimensions),
             ("dynamic_lds", "size") => Some(Self::DynamicSharedBytes),
             ("hostcall", "buffer") => Some(Self::HostcallBuffer),
+            ("printf", "buffer") => Some(Self::PrintfBuffer),
             ("heap", "v1") => Some(Self::Heap),
+            ("multigrid_sync", "arg") => Some(Self::GridRecord),
             ("private", "base") => Some(Self::PrivateAperture),
             ("shared", "base") => Some(Self::SharedAperture),
             ("queue", "ptr") => Some(Self::Queue),
