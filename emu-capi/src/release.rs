@@ -30,6 +30,12 @@ pub struct Release {
     pub waits_to_free_pool_memory: bool,
     /// Whether creating or destroying a pool, or setting the cache configuration, is refused during a capture.
     pub guards_configuration_in_capture: bool,
+    /// Whether `hipStreamAddCallback` fails on a stream that is being captured, or runs outside the capture.
+    pub refuses_callback_in_capture: bool,
+    /// Whether the driver's memset nodes take a `HIP_MEMSET_NODE_PARAMS`, or a `hipMemsetParams`.
+    pub has_driver_memset_params: bool,
+    /// The `hip_api_id_t` that HIP 6 gives to the call that has this one.
+    pub call_id_in_hip_6: fn(u32) -> u32,
 }
 
 /// The release whose behaviour callers get. No call conveys it, so it is the one that the program was linked against.
@@ -77,6 +83,9 @@ const HIP_6: Release = Release {
     accepts_async_free_of_null: false,
     waits_to_free_pool_memory: true,
     guards_configuration_in_capture: false,
+    refuses_callback_in_capture: false,
+    has_driver_memset_params: true,
+    call_id_in_hip_6: |id| id,
 };
 
 const HIP_7: Release = Release {
@@ -89,5 +98,12 @@ const HIP_7: Release = Release {
     accepts_async_free_of_null: true,
     waits_to_free_pool_memory: false,
     guards_configuration_in_capture: true,
+    refuses_callback_in_capture: true,
+    has_driver_memset_params: false,
+    call_id_in_hip_6: |id| match id {
+        413 => 418,
+        414..=418 => id - 1,
+        _ => id,
+    },
     ..HIP_6
 };

@@ -42,6 +42,8 @@ pub struct CaptureInfo {
     pub id: u64,
     pub is_invalidated: bool,
     pub graph: Arc<Graph>,
+    /// Whether the capture made the graph, or was given it.
+    pub owns_graph: bool,
     /// The nodes that the stream's next operation will depend on.
     pub dependencies: Vec<NodeId>,
 }
@@ -59,6 +61,7 @@ struct Capture {
     thread: u64,
     origin: StreamId,
     graph: Arc<Graph>,
+    owns_graph: bool,
     is_invalidated: bool,
     has_blocking_stream: bool,
     /// For each stream that takes part, the nodes that its next operation will depend on.
@@ -129,7 +132,13 @@ impl Captures {
         outcome
     }
 
-    pub(crate) fn begin(&self, stream: &Stream, mode: CaptureMode) -> Result<()> {
+    pub(crate) fn begin(
+        &self,
+        stream: &Stream,
+        mode: CaptureMode,
+        graph: Option<Arc<Graph>>,
+        after: Vec<NodeId>,
+    ) -> Result<()> {
         if stream.kind() == StreamKind::Null {
             return Err(Error::CaptureUnsupported);
         }
@@ -137,16 +146,19 @@ impl Captures {
         if active.iter().any(|capture| capture.includes(stream.id())) {
             return Err(Error::IllegalState("the stream is already being captured"));
         }
-        active.push(Capture {
+        let mut capture = Capture {
             id: self.begun.fetch_add(1, Ordering::Relaxed) + 1,
             mode,
             thread: this_thread(),
             origin: stream.id(),
-            graph: Graph::new(),
+            owns_graph: graph.is_none(),
+            graph: graph.unwrap_or_else(Graph::new),
             is_invalidated: false,
             has_blocking_stream: stream.kind() == StreamKind::Blocking,
-            frontiers: HashMap::from([(stream.id(), Vec::new())]),
-        });
+            frontiers: HashMap::new(),
+        };
+        capture.change_frontier(stream.id(), |frontier| *frontier = after);
+        active.push(capture);
         Ok(())
     }
 
@@ -216,6 +228,7 @@ impl Captures {
             id: capture.id,
             is_invalidated: capture.is_invalidated,
             graph: capture.graph.clone(),
+            owns_graph: capture.owns_graph,
             dependencies: capture.frontiers[&stream].clone(),
         })
     }

@@ -19,6 +19,7 @@ mod pool;
 mod rocm_variables;
 mod runtime;
 mod scheduler;
+mod signal;
 mod stream;
 mod timeline;
 
@@ -41,4 +42,5 @@ pub use pool::{MemPool, PoolPolicy, PoolUsage};
 pub use rocm_variables::RocmVariables;
 pub use runtime::{Hooks, Runtime};
 pub use scheduler::Batch;
-pub use stream::{Stream, StreamKind};
+pub use signal::{Condition, Signal, SignalAction};
+pub use stream::{Stream, StreamKind, StreamSettings, WaitPolicy};

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use crate::event::Record;
 use crate::scheduler::{Completion, Submission, Work};
-use crate::{Event, Fill, GraphMemory, Kernel, Snapshot, Transfer};
+use crate::{Event, Fill, GraphMemory, Kernel, Signal, Snapshot, Transfer};
 
 /// A function that runs on the host in stream order. It may block.
 pub type HostFunction = Arc<dyn Fn() + Send + Sync>;
@@ -16,6 +16,8 @@ pub enum Operation {
     Transfer(Arc<Transfer>),
     Fill(Arc<Fill>),
     Host(HostFunction),
+    /// Runs them one after the other.
+    Signals(Arc<[Signal]>),
     /// A whole graph, as one node of another.
     Graph(Arc<Snapshot>),
     /// Records the event at this point of each launch.
@@ -30,15 +32,20 @@ pub enum Operation {
 }
 
 impl Operation {
-    pub fn with_note(self, note: impl Any + Send + Sync) -> Self {
-        Self::Noted(Arc::new(self), Arc::new(note))
+    /// An operation can have several notes. This replaces the latest if that is of the same type.
+    pub fn with_note<T: Any + Send + Sync>(self, note: T) -> Self {
+        match self {
+            Self::Noted(operation, latest) if latest.is::<T>() => Self::Noted(operation, Arc::new(note)),
+            operation => Self::Noted(Arc::new(operation), Arc::new(note)),
+        }
     }
 
     pub fn note<T: Any>(&self) -> Option<&T> {
-        if let Self::Noted(_, note) = self { note.downcast_ref() } else { None }
+        let Self::Noted(operation, note) = self else { return None };
+        note.downcast_ref().or_else(|| operation.note())
     }
 
-    /// The operation without its note.
+    /// The operation without its notes.
     pub fn bare(&self) -> &Self {
         if let Self::Noted(operation, _) = self { operation.bare() } else { self }
     }
@@ -50,8 +57,11 @@ impl Operation {
             Self::Kernel(kernel) => tasks.add(Work::grid(kernel), after),
             Self::Transfer(transfer) => tasks.add(Work::grid(transfer), after),
             Self::Fill(fill) => tasks.add(Work::grid(fill), after),
-            Self::Host(function) => tasks.add(Work::Host(Box::new(move || function())), after),
-            Self::Graph(graph) => graph.submit(tasks, after),
+            Self::Host(function) => tasks.add(Work::host(move || function()), after),
+            Self::Signals(signals) => {
+                tasks.add(Work::Host(Box::new(move || signals.iter().try_for_each(Signal::run))), after)
+            }
+            Self::Graph(graph) => graph.submit(tasks, after, &mut Vec::new()),
             Self::Record(event) => {
                 let reached = tasks.add(Work::Marker, after);
                 event.set_record(Record::Submitted(reached.clone()));

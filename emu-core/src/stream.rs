@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use parking_lot::{Mutex, MutexGuard};
+
 use crate::event::Record;
 use crate::scheduler::{Completion, Submission, Work};
 use crate::{CaptureInfo, CaptureMode, Captures, Device, Error, Event, Graph, GraphExec, NodeId, Operation, Result};
@@ -13,6 +15,24 @@ pub enum StreamKind {
     Null,
     Blocking,
     NonBlocking,
+}
+
+/// How the program would like the host to wait for a stream.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum WaitPolicy {
+    #[default]
+    Auto,
+    Spin,
+    Yield,
+    Block,
+}
+
+/// What a program can set on a stream. It is remembered, and changes nothing.
+#[derive(Default)]
+pub struct StreamSettings {
+    pub wait_policy: WaitPolicy,
+    /// A bit for each compute unit that its kernels may use. If none is set, they may use all.
+    pub compute_unit_mask: Vec<u32>,
 }
 
 /// Never reused, unlike an address.
@@ -28,6 +48,7 @@ pub struct Stream {
     device: &'static Device,
     kind: StreamKind,
     priority: i32,
+    settings: Mutex<StreamSettings>,
 }
 
 impl Stream {
@@ -35,7 +56,7 @@ impl Stream {
     pub fn new(device: &'static Device, kind: StreamKind, priority: i32) -> Arc<Self> {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
         let id = StreamId { device: device.ordinal(), serial: SERIAL.fetch_add(1, Ordering::Relaxed) };
-        Arc::new(Self { id, device, kind, priority })
+        Arc::new(Self { id, device, kind, priority, settings: Mutex::default() })
     }
 
     pub fn device(&self) -> &'static Device {
@@ -50,6 +71,15 @@ impl Stream {
         self.priority
     }
 
+    pub fn settings(&self) -> MutexGuard<'_, StreamSettings> {
+        self.settings.lock()
+    }
+
+    /// No other stream of the process has it, or ever will.
+    pub fn serial(&self) -> u64 {
+        self.id.serial
+    }
+
     /// Runs `operation` after the stream's earlier work, or adds it to the graph being captured. It waits only for
     /// a kernel under `HIP_LAUNCH_BLOCKING`.
     pub fn enqueue(&self, operation: Operation) -> Result<()> {
@@ -57,9 +87,14 @@ impl Stream {
             return self.run(operation);
         }
         if let Some(operation) = self.captures().intercept(self.id, operation)? {
-            self.submit(|tasks, after| operation.submit(tasks, &after));
+            self.enqueue_uncaptured(operation);
         }
         Ok(())
+    }
+
+    /// Runs `operation` after the stream's earlier work, even if the stream is being captured.
+    pub fn enqueue_uncaptured(&self, operation: Operation) {
+        self.submit(|tasks, after| operation.submit(tasks, &after));
     }
 
     /// Like [`enqueue`](Self::enqueue), but waits for the operation unless it was captured.
@@ -73,13 +108,16 @@ impl Stream {
         self.take_fault()
     }
 
-    /// Runs a whole graph as one command of this stream, or as one node of the graph being captured.
+    /// Runs a whole graph as one command of this stream, or as one node of the graph being captured. It waits for the
+    /// nodes that copy to pageable memory.
     pub fn launch(&self, graph: &GraphExec) -> Result<()> {
         if self.is_capturing() {
             return self.enqueue(Operation::Graph(graph.snapshot()));
         }
         graph.check_launchable()?;
-        self.submit(|tasks, after| graph.submit(tasks, after));
+        let mut downloads = Vec::new();
+        self.submit(|tasks, after| graph.submit(tasks, after, &mut downloads));
+        self.device.runtime().scheduler.wait_for_all(&downloads);
         Ok(())
     }
 
@@ -94,6 +132,12 @@ impl Stream {
         };
         event.set_record(record);
         Ok(())
+    }
+
+    /// Like [`record`](Self::record), but a capture also gets a node that records the event at each launch.
+    pub fn record_externally(&self, event: &Arc<Event>) -> Result<()> {
+        self.record(event)?;
+        if self.is_capturing() { self.enqueue(Operation::Record(event.clone())) } else { Ok(()) }
     }
 
     /// Makes later work wait for the latest record of `event`. Waiting for a captured event joins its capture.
@@ -135,7 +179,12 @@ impl Stream {
     }
 
     pub fn begin_capture(&self, mode: CaptureMode) -> Result<()> {
-        self.captures().begin(self, mode)
+        self.captures().begin(self, mode, None, Vec::new())
+    }
+
+    /// Begins a capture that adds to `graph`. Its first operation will depend on `dependencies`.
+    pub fn begin_capture_to(&self, graph: Arc<Graph>, dependencies: Vec<NodeId>, mode: CaptureMode) -> Result<()> {
+        self.captures().begin(self, mode, Some(graph), dependencies)
     }
 
     pub fn end_capture(&self) -> Result<Arc<Graph>> {
@@ -156,9 +205,18 @@ impl Stream {
         self.captures().change_frontier(self.id, change)
     }
 
-    /// Fails, and invalidates the capture, if this stream is being captured. `what` names the thing that we lack.
-    pub fn refuse_capture(&self, what: &'static str) -> Result<()> {
-        self.captures().forbid_on(self.id).map_err(|_| Error::NotSupported(what))
+    /// Fails, and invalidates the capture, if this stream is being captured.
+    pub fn forbid_capture(&self) -> Result<()> {
+        self.captures().forbid_on(self.id)
+    }
+
+    /// Fails, and invalidates the captures concerned, if they forbid this thread to wait for the stream.
+    pub fn check_may_wait(&self) -> Result<()> {
+        if self.kind == StreamKind::Null {
+            return Ok(());
+        }
+        self.forbid_capture()?;
+        self.captures().forbid_unsafe_call()
     }
 
     pub(crate) fn id(&self) -> StreamId {
@@ -177,14 +235,6 @@ impl Stream {
         let last = add(&mut self.device.runtime().scheduler.submit(self.id), timeline.predecessors(self));
         timeline.append(self, &last);
         last
-    }
-
-    fn check_may_wait(&self) -> Result<()> {
-        if self.kind == StreamKind::Null {
-            return Ok(());
-        }
-        self.captures().forbid_on(self.id)?;
-        self.captures().forbid_unsafe_call()
     }
 
     fn pending(&self) -> Vec<Completion> {

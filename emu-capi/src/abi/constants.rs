@@ -36,6 +36,10 @@ c_constants! {
         hipStreamNonBlocking = 1,
         hipStreamAddCaptureDependencies = 0,
         hipStreamSetCaptureDependencies = 1,
+        hipStreamWaitValueGte = 0,
+        hipStreamWaitValueEq = 1,
+        hipStreamWaitValueAnd = 2,
+        hipStreamWaitValueNor = 3,
 
         hipEventBlockingSync = 0x1,
         hipEventDisableTiming = 0x2,
@@ -43,15 +47,30 @@ c_constants! {
         hipEventDisableSystemFence = 0x2000_0000,
         hipEventReleaseToDevice = 0x4000_0000,
         hipEventReleaseToSystem = 0x8000_0000,
+        hipEventRecordDefault = 0,
+        hipEventRecordExternal = 1,
+        hipEventWaitDefault = 0,
+        hipEventWaitExternal = 1,
 
         hipOccupancyDisableCachingOverride = 1,
 
         hipUserObjectNoDestructorSync = 1,
         hipGraphUserObjectMove = 1,
+
+        hipGraphDebugDotFlagsVerbose = 0x1,
+        hipGraphDebugDotFlagsKernelNodeParams = 0x4,
+        hipGraphDebugDotFlagsMemcpyNodeParams = 0x8,
+        hipGraphDebugDotFlagsMemsetNodeParams = 0x10,
+        hipGraphDebugDotFlagsHostNodeParams = 0x20,
+        hipGraphDebugDotFlagsEventNodeParams = 0x40,
+        hipGraphDebugDotFlagsKernelNodeAttributes = 0x200,
+        hipGraphDebugDotFlagsHandles = 0x400,
     }
 
     u64 {
         hipGraphInstantiateFlagAutoFreeOnLaunch = 1,
+        hipGraphInstantiateFlagUpload = 2,
+        hipGraphInstantiateFlagDeviceLaunch = 4,
         hipGraphInstantiateFlagUseNodePriority = 8,
     }
 

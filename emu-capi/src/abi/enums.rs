@@ -115,8 +115,11 @@ c_enums! {
         hipGraphNodeTypeEmpty = 5,
         hipGraphNodeTypeWaitEvent = 6,
         hipGraphNodeTypeEventRecord = 7,
+        hipGraphNodeTypeExtSemaphoreSignal = 8,
+        hipGraphNodeTypeExtSemaphoreWait = 9,
         hipGraphNodeTypeMemAlloc = 10,
         hipGraphNodeTypeMemFree = 11,
+        hipGraphNodeTypeBatchMemOp = 14,
     }
 
     hipGraphExecUpdateResult {

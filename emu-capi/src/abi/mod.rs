@@ -9,6 +9,8 @@ mod array_structs;
 mod attributes;
 mod constants;
 mod enums;
+mod graph_enums;
+mod graph_structs;
 mod image_enums;
 mod properties;
 mod status;
@@ -18,6 +20,8 @@ pub use array_structs::*;
 pub use attributes::*;
 pub use constants::*;
 pub use enums::*;
+pub use graph_enums::*;
+pub use graph_structs::*;
 pub use image_enums::*;
 pub use properties::*;
 pub use status::*;
@@ -42,6 +46,8 @@ mod tests {
             attributes::facts,
             constants::facts,
             enums::facts,
+            graph_enums::facts,
+            graph_structs::facts,
             image_enums::facts,
             properties::facts,
             status::facts,

@@ -103,8 +103,8 @@ fn integer(device: &Device, attribute: hipDeviceAttribute_t) -> Result<i32> {
         hipDeviceAttributeUnifiedAddressing => has.unifiedAddressing,
         hipDeviceAttributeWallClockRate => clamp(device.model().wall_clock_khz),
         hipDeviceAttributeWarpSize => has.warpSize,
-        hipDeviceAttributeCanUseStreamWaitValue
-        | hipDeviceAttributeVirtualMemoryManagementSupported => 0,
+        hipDeviceAttributeCanUseStreamWaitValue => 1,
+        hipDeviceAttributeVirtualMemoryManagementSupported => 0,
         _ => return Err(invalid("AMD's runtime does not report this attribute")),
     })
 }

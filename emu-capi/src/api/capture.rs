@@ -20,6 +20,24 @@ fn hipStreamBeginCapture(stream: StreamHandle, mode: hipStreamCaptureMode) -> Re
     Ok(stream.begin_capture(to_mode(mode)?)?)
 }
 
+/// No edge is special on an AMD device, so there can be no data about edges.
+#[hip_api]
+fn hipStreamBeginCaptureToGraph(
+    stream: StreamHandle,
+    graph: Handle<Graph>,
+    dependencies: In<Handle<Node>>,
+    edges: Address,
+    count: usize,
+    mode: hipStreamCaptureMode,
+) -> Result<()> {
+    if !edges.is_null() {
+        return Err(Error::NotSupported("data about edges").into());
+    }
+    require(dependencies.is_null() || count > 0, "an empty list of dependencies must be null")?;
+    let (target, dependencies) = (graph.get()?, graph.node_ids(dependencies, count)?);
+    Ok(stream.get()?.begin_capture_to(target, dependencies, to_mode(mode)?)?)
+}
+
 #[hip_api(per_thread_twin)]
 fn hipStreamEndCapture(stream: StreamHandle, graph: Out<Handle<Graph>>) -> Result<()> {
     graph.check()?;
@@ -29,7 +47,7 @@ fn hipStreamEndCapture(stream: StreamHandle, graph: Out<Handle<Graph>>) -> Resul
         SHOWN_DEPENDENCIES.lock().retain(|&(id, _), _| id != capture.id);
         if ended.is_err() {
             graph.set(Handle::default())?;
-            Handle::find(&*capture.graph).map(hipGraphDestroy).transpose()?;
+            Handle::find(&*capture.graph).filter(|_| capture.owns_graph).map(hipGraphDestroy).transpose()?;
         }
     }
     graph.set(Handle::of(ended?))

@@ -33,6 +33,18 @@ fn hipEventRecord(event: Handle<Event>, stream: StreamHandle) -> Result<()> {
 }
 
 #[hip_api]
+fn hipEventRecordWithFlags(event: Handle<Event>, stream: StreamHandle, flags: u32) -> Result<()> {
+    match flags {
+        hipEventRecordDefault => hipEventRecord(event, stream),
+        hipEventRecordExternal => {
+            let event = event.get()?;
+            Ok(stream.get()?.record_externally(&event)?)
+        }
+        _ => Err(invalid("the flags are unknown")),
+    }
+}
+
+#[hip_api]
 fn hipEventSynchronize(event: Handle<Event>) -> Result<()> {
     Ok(event.get()?.synchronize()?)
 }

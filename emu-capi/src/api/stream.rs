@@ -1,5 +1,7 @@
 //! Streams, and host functions in them.
 
+use std::ops::RangeInclusive;
+
 use emu_core::{Event, Operation, Stream, StreamKind};
 
 use super::graph::host_operation;
@@ -9,6 +11,7 @@ use crate::process::check_devices;
 /// A lower number is more urgent.
 const GREATEST_PRIORITY: i32 = -1;
 const LEAST_PRIORITY: i32 = 1;
+pub const PRIORITIES: RangeInclusive<i32> = GREATEST_PRIORITY..=LEAST_PRIORITY;
 
 #[hip_api]
 fn hipStreamCreate(stream: Out<Handle<Stream>>) -> Result<()> {
@@ -82,8 +85,12 @@ fn hipStreamQuery(stream: StreamHandle) -> Result<()> {
 #[hip_api(per_thread_twin)]
 fn hipStreamWaitEvent(stream: StreamHandle, event: Handle<Event>, flags: u32) -> Result<()> {
     let (event, stream) = (event.get()?, stream.get().or_status(hipErrorInvalidHandle)?);
-    require(flags == 0, "the flags must be 0")?;
-    Ok(stream.wait_for(&event)?)
+    match flags {
+        hipEventWaitExternal if stream.is_capturing() => Ok(stream.enqueue(Operation::Wait(event))?),
+        hipEventWaitExternal => Err(hipErrorInvalidHandle.because("an external wait needs a capture")),
+        hipEventWaitDefault => Ok(stream.wait_for(&event)?),
+        _ => Err(invalid("the flags are unknown")),
+    }
 }
 
 #[hip_api(per_thread_twin)]
@@ -97,6 +104,9 @@ fn hipStreamAddCallback(stream: StreamHandle, callback: hipStreamCallback_t, dat
     let callback = callback.ok_or(invalid("the callback is null"))?;
     require(flags == 0, "the flags must be 0")?;
     let queue = stream.get()?;
-    queue.refuse_capture("capturing a stream callback")?;
-    Ok(queue.enqueue(Operation::Host(Arc::new(move || callback(stream, hipSuccess, data))))?)
+    if RELEASE.refuses_callback_in_capture {
+        queue.forbid_capture()?;
+    }
+    queue.enqueue_uncaptured(Operation::Host(Arc::new(move || callback(stream, hipSuccess, data))));
+    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use emu_core::{Device, Extent, Fill, Pitched, Transfer};
+use emu_core::{Device, Extent, Fill, Pitched, Signal, SignalAction, Transfer};
 use emu_engine::Variable;
 use emu_kernels::{StandInError, StandIns};
 
@@ -20,6 +20,12 @@ pub fn transfer(destination: Pitched, source: Pitched, extent: Extent) -> Result
 pub fn fill(destination: Pitched, extent: Extent, value: u32, element_bytes: u32) -> Result<Fill> {
     // SAFETY: HIP makes the program leave the destination untouched until the fill has run.
     Ok(unsafe { Fill::new(runtime().memory(), destination, extent, value, element_bytes) }?)
+}
+
+/// A write or a wait that the program asked for.
+pub fn signal(word: Address, bytes: u64, value: u64, action: SignalAction) -> Result<Signal> {
+    // SAFETY: the word is the program's, which expects a device to use it.
+    Ok(unsafe { Signal::new(runtime().memory(), word.0, bytes, value, action) }?)
 }
 
 /// Shows the program's own memory to the devices.

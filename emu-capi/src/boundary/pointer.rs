@@ -179,6 +179,11 @@ impl Untyped {
     pub fn set<T: Copy>(self, value: T) -> Result<()> {
         Out(self.0, PhantomData).set(value)
     }
+
+    /// A member of the struct that this points to.
+    pub fn skip(self, bytes: usize) -> Self {
+        Self(Address(self.0.element::<u8>(bytes) as u64))
+    }
 }
 
 impl<T> From<Out<T>> for Untyped {

@@ -43,6 +43,10 @@ impl Function {
         Arc::new(Self { program, stand_in: stand_ins::find(&name), name, loaded: PerDevice::new() })
     }
 
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     pub fn demangled_name(&self) -> String {
         demangle(&self.name)
     }

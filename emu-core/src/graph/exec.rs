@@ -18,6 +18,7 @@ struct Launches {
     snapshot: Arc<Snapshot>,
     last: Option<Completion>,
     frees_on_launch: bool,
+    flags: u64,
 }
 
 /// A graph as it was at one moment.
@@ -39,12 +40,21 @@ pub(super) struct Step {
 
 impl GraphExec {
     pub(super) fn new(snapshot: Arc<Snapshot>) -> Arc<Self> {
-        Arc::new(Self(Mutex::new(Launches { snapshot, last: None, frees_on_launch: false })))
+        Arc::new(Self(Mutex::new(Launches { snapshot, last: None, frees_on_launch: false, flags: 0 })))
     }
 
     /// Makes each launch free what the one before left allocated, where it would otherwise be refused.
     pub fn free_on_launch(&self) {
         self.0.lock().frees_on_launch = true;
+    }
+
+    /// They are the caller's own, and only reported back.
+    pub fn set_flags(&self, flags: u64) {
+        self.0.lock().flags = flags;
+    }
+
+    pub fn flags(&self) -> u64 {
+        self.0.lock().flags
     }
 
     pub fn operation(&self, id: NodeId) -> Result<Operation> {
@@ -94,10 +104,15 @@ impl GraphExec {
         self.0.lock().snapshot.clone()
     }
 
-    pub(crate) fn submit(&self, tasks: &mut Submission, mut after: Vec<Completion>) -> Completion {
+    pub(crate) fn submit(
+        &self,
+        tasks: &mut Submission,
+        mut after: Vec<Completion>,
+        downloads: &mut Vec<Completion>,
+    ) -> Completion {
         let mut launches = self.0.lock();
         after.extend(launches.last.take());
-        let done = launches.snapshot.submit(tasks, &after);
+        let done = launches.snapshot.submit(tasks, &after, downloads);
         launches.last.insert(done).clone()
     }
 }
@@ -134,7 +149,7 @@ impl Snapshot {
         let mut dag = Dag::default();
         for (&id, step) in &self.steps {
             let dependencies: IndexSet<_> = step.dependencies.iter().map(|&index| ids[index]).collect();
-            dag.insert(id, Node::new(step.effect(), dependencies));
+            dag.insert(id, Node::new(step.effect().clone(), dependencies));
         }
         Graph::copy_of(dag, &self.claims)
     }
@@ -143,8 +158,14 @@ impl Snapshot {
         self.steps.get(&id).ok_or(NO_SUCH_NODE)
     }
 
-    /// Adds the tasks of every node, all following `after`, and returns the completion of the whole.
-    pub(crate) fn submit(&self, tasks: &mut Submission, after: &[Completion]) -> Completion {
+    /// Adds the tasks of every node, all following `after`, and returns the completion of the whole. Those of the
+    /// copies to pageable memory are added to `downloads`.
+    pub(crate) fn submit(
+        &self,
+        tasks: &mut Submission,
+        after: &[Completion],
+        downloads: &mut Vec<Completion>,
+    ) -> Completion {
         let start = tasks.add(Work::Marker, after);
         let mut done: Vec<Completion> = Vec::with_capacity(self.steps.len());
         let mut after = Vec::new();
@@ -152,7 +173,7 @@ impl Snapshot {
             after.clear();
             after.extend(step.dependencies.iter().map(|&index| done[index].clone()));
             after.extend(step.dependencies.is_empty().then(|| start.clone()));
-            done.push(step.effect().submit(tasks, &after));
+            done.push(step.submit(tasks, &after, downloads));
         }
         let leaves = self.steps.values().zip(&done).filter(|(step, _)| step.is_leaf).map(|(_, done)| done);
         // A launch keeps the user objects alive even if the executable is destroyed meanwhile.
@@ -162,7 +183,19 @@ impl Snapshot {
 }
 
 impl Step {
-    fn effect(&self) -> Operation {
-        if self.is_enabled { self.operation.clone() } else { Operation::Empty }
+    fn effect(&self) -> &Operation {
+        if self.is_enabled { &self.operation } else { &Operation::Empty }
+    }
+
+    fn submit(&self, tasks: &mut Submission, after: &[Completion], downloads: &mut Vec<Completion>) -> Completion {
+        let operation = self.effect().bare();
+        if let Operation::Graph(child) = operation {
+            return child.submit(tasks, after, downloads);
+        }
+        let done = operation.clone().submit(tasks, after);
+        if matches!(operation, Operation::Transfer(copy) if copy.destination_allocation.is_none()) {
+            downloads.push(done.clone());
+        }
+        done
     }
 }

@@ -150,9 +150,13 @@ impl Graph {
         Ok(self.dag.lock().node(id)?.operation.clone())
     }
 
-    pub fn set_operation(&self, id: NodeId, operation: Operation) -> Result<()> {
-        self.dag.lock().node(id)?.operation = operation;
-        Ok(())
+    /// Returns the child graph that the node no longer runs, if that had been opened.
+    pub fn set_operation(&self, id: NodeId, mut operation: Operation) -> Result<Option<Arc<Self>>> {
+        let mut dag = self.dag.lock();
+        let node = dag.node(id)?;
+        // The old operation can run user code as it goes, so it outlives the lock.
+        std::mem::swap(&mut node.operation, &mut operation);
+        Ok(node.child.take())
     }
 
     /// Opens the graph that a child node runs. Changing it changes this graph, and not the one that it was copied from.

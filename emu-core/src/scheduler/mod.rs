@@ -2,9 +2,11 @@
 //!
 //! Tasks wait for their predecessors in one table ([`tasks`]). A ready kernel is handed out in slices of about a tenth
 //! of a millisecond ([`job`]), so kernels of all streams advance together. There are as many seats as cores: a slice
-//! takes one, on a worker of a private rayon pool or on a host thread that is waiting for that stream.
+//! takes one, on a worker of a private rayon pool or on a host thread that is waiting for that stream. Host
+//! functions have threads apart from these ([`host`]).
 
 mod float_environment;
+mod host;
 mod job;
 mod tasks;
 
@@ -38,6 +40,7 @@ pub(crate) struct Scheduler {
     /// The launch that a free seat could run, so that a spinning thread need not take the lock to see it.
     offer: AtomicU64,
     completed: Condvar,
+    host_function_is_ready: Condvar,
     pool: OnceLock<ThreadPool>,
 }
 
@@ -49,6 +52,8 @@ struct State {
     /// Workers that exist, and those of them that are looking for a slice.
     workers: usize,
     searching: usize,
+    /// Threads for host functions that are not in one.
+    spare_host_threads: usize,
     unreported_faults: Vec<(StreamId, Fault)>,
 }
 
@@ -88,6 +93,7 @@ impl Scheduler {
             state: Mutex::default(),
             offer: AtomicU64::new(NO_OFFER),
             completed: Condvar::new(),
+            host_function_is_ready: Condvar::new(),
             pool: OnceLock::new(),
         }
     }
@@ -132,17 +138,7 @@ impl Scheduler {
 
     /// Finds threads for whatever has become ready.
     fn dispatch(&'static self, state: &mut State) {
-        for (key, function) in state.tasks.take_ready_host_functions() {
-            thread::spawn(move || {
-                let outcome = catch_unwind(AssertUnwindSafe(function));
-                let mut state = self.state.lock();
-                if let Err(panic) = outcome {
-                    self.report(&mut state, key, Fault::from_panic("host function".into(), &*panic));
-                }
-                self.complete(&mut state, key);
-                self.dispatch(&mut state);
-            });
-        }
+        self.dispatch_host_function(state);
         let offer = state.tasks.next_launch().filter(|_| state.seated < self.cores);
         self.offer.store(offer.unwrap_or(NO_OFFER), Ordering::Relaxed);
         if offer.is_some() && state.searching == 0 {
@@ -234,9 +230,7 @@ impl Scheduler {
             MutexGuard::unlocked(state, || drop(catch_unwind(AssertUnwindSafe(|| drop(job)))));
             self.complete(state, key);
         }
-        if state.tasks.has_ready_host_function() {
-            self.dispatch(state);
-        }
+        self.dispatch_host_function(state);
     }
 
     fn execute(&'static self, key: TaskKey, launch: u64, kernel: Arc<dyn Kernel>, slice: Slice) -> Outcome {

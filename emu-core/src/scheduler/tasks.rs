@@ -8,18 +8,18 @@ use std::time::Instant;
 use slab::Slab;
 
 use super::job::{Claim, Job, Outcome};
-use crate::Kernel;
 use crate::stream::StreamId;
+use crate::{Fault, Kernel};
 
 pub(super) type TaskKey = usize;
-type HostCall = Box<dyn FnOnce() + Send>;
+type HostCall = Box<dyn FnOnce() -> Result<(), Fault> + Send>;
 
 pub(crate) enum Work {
     /// Completes as soon as its predecessors have.
     Marker,
     /// Has at least one block.
     Grid(Arc<dyn Kernel>),
-    /// Gets a thread of its own, since it may block.
+    /// Has a thread to itself, since it may block.
     Host(HostCall),
 }
 
@@ -28,9 +28,16 @@ impl Work {
         if kernel.block_count() == 0 { Self::Marker } else { Self::Grid(kernel) }
     }
 
+    pub fn host(function: impl FnOnce() + Send + 'static) -> Self {
+        Self::Host(Box::new(|| {
+            function();
+            Ok(())
+        }))
+    }
+
     /// Work that only lets go of `value`, whose destructor may be the program's code.
     pub fn dropping(value: impl Send + 'static) -> Self {
-        Self::Host(Box::new(|| drop(value)))
+        Self::host(|| drop(value))
     }
 }
 
@@ -74,7 +81,7 @@ pub(super) struct Tasks {
     table: Slab<Task>,
     /// The jobs that have a slice to hand out. They take turns.
     ready: VecDeque<TaskKey>,
-    ready_host_functions: Vec<(TaskKey, HostCall)>,
+    ready_host_functions: VecDeque<(TaskKey, HostCall)>,
     launches: u64,
 }
 
@@ -134,7 +141,7 @@ impl Tasks {
                 self.table[key].job = Some(Job::new(kernel, self.launches));
                 self.requeue(key);
             }
-            Some(Work::Host(function)) => self.ready_host_functions.push((key, function)),
+            Some(Work::Host(function)) => self.ready_host_functions.push_back((key, function)),
             Some(Work::Marker) | None => return true,
         }
         false
@@ -149,8 +156,8 @@ impl Tasks {
         !self.ready_host_functions.is_empty()
     }
 
-    pub fn take_ready_host_functions(&mut self) -> Vec<(TaskKey, HostCall)> {
-        std::mem::take(&mut self.ready_host_functions)
+    pub fn take_ready_host_function(&mut self) -> Option<(TaskKey, HostCall)> {
+        self.ready_host_functions.pop_front()
     }
 
     /// Hands out the next slice. A thread that serves only one stream must not take it out of turn: it may hold the

@@ -16,14 +16,17 @@ fn hipGraphAddMemAllocNode(
     count: usize,
     params: Out<hipMemAllocNodeParams>,
 ) -> Result<()> {
-    add(node, graph, dependencies, count, || {
-        let mut given = hipMemAllocNodeParams { dptr: Address::NULL, ..params.get()? };
-        params.set(given)?;
-        let memory = GraphMemory::new(device_of(given.poolProps)?, given.bytesize, guests_of(&given)?)?;
-        given.dptr = Address(memory.address());
-        params.set(given)?;
-        Ok(Operation::Allocate(memory).with_note(NodeParams::Allocation(given)))
-    })
+    add(node, graph, dependencies, count, || allocation(params.into()))
+}
+
+/// Writes the node's address into the `hipMemAllocNodeParams` that describes it.
+pub fn allocation(params: Untyped) -> Result<Operation> {
+    let mut given = hipMemAllocNodeParams { dptr: Address::NULL, ..params.get()? };
+    params.set(given)?;
+    let memory = GraphMemory::new(device_of(given.poolProps)?, given.bytesize, guests_of(&given)?)?;
+    given.dptr = Address(memory.address());
+    params.set(given)?;
+    Ok(Operation::Allocate(memory).with_note(NodeParams::Allocation(given)))
 }
 
 fn guests_of(params: &hipMemAllocNodeParams) -> Result<Vec<usize>> {
@@ -57,7 +60,7 @@ fn describe(memory: &GraphMemory) -> hipMemAllocNodeParams {
     }
 }
 
-#[hip_api]
+#[hip_api(alias = "hipDrvGraphAddMemFreeNode")]
 fn hipGraphAddMemFreeNode(
     node: Out<Handle<Node>>,
     graph: Handle<Graph>,
@@ -66,11 +69,13 @@ fn hipGraphAddMemFreeNode(
     address: Address,
 ) -> Result<()> {
     require(dependencies.is_null() || count > 0, "an empty list of dependencies must be null")?;
-    add(node, graph, dependencies, count, || {
-        let memory = GraphMemory::at(runtime(), address.0)?;
-        memory.claim_free_node()?;
-        Ok(Operation::Free(memory))
-    })
+    add(node, graph, dependencies, count, || release(address))
+}
+
+pub fn release(address: Address) -> Result<Operation> {
+    let memory = GraphMemory::at(runtime(), address.0)?;
+    memory.claim_free_node()?;
+    Ok(Operation::Free(memory))
 }
 
 #[hip_api]

@@ -1,6 +1,11 @@
 //! Whole graphs: creating, cloning, instantiating and launching them. Their parts have a file each.
 
+mod attributes;
+mod batch;
+mod dot;
+mod driver;
 mod edges;
+mod generic;
 mod memory;
 mod nodes;
 mod objects;
@@ -33,7 +38,7 @@ impl Handle<Graph> {
     /// Destroys the handles of a node that has gone, and of its child graph.
     pub fn forget_node(self, id: NodeId, child: Option<Arc<Graph>>) -> Result<()> {
         Handle::find(&Node { graph: self, id }).map(Handle::destroy).transpose()?;
-        child.and_then(|child| Handle::find(&*child)).map_or(Ok(()), hipGraphDestroy)
+        forget_child(child)
     }
 
     /// Looks up an array of this graph's nodes.
@@ -44,6 +49,11 @@ impl Handle<Graph> {
         };
         (0..count).map(id_of).collect()
     }
+}
+
+/// Destroys the handles of a child graph that has gone.
+fn forget_child(child: Option<Arc<Graph>>) -> Result<()> {
+    child.and_then(|child| Handle::find(&*child)).map_or(Ok(()), hipGraphDestroy)
 }
 
 #[hip_api]
@@ -88,13 +98,39 @@ fn hipGraphInstantiateWithFlags(executable: Out<Handle<GraphExec>>, graph: Handl
     let is_known =
         matches!(flags, 0 | hipGraphInstantiateFlagAutoFreeOnLaunch | hipGraphInstantiateFlagUseNodePriority);
     require(is_known, "the flags are unknown")?;
-    executable.set_with(|| {
-        let instance = graph.get()?.instantiate()?;
-        if flags == hipGraphInstantiateFlagAutoFreeOnLaunch {
-            instance.free_on_launch();
+    executable.set_with(|| instantiate(graph, flags))
+}
+
+#[hip_api]
+fn hipGraphInstantiateWithParams(
+    executable: Out<Handle<GraphExec>>,
+    graph: Handle<Graph>,
+    params: Out<hipGraphInstantiateParams>,
+) -> Result<()> {
+    let given = executable.check().and(graph.check()).and(params.get())?;
+    let outcome = match given.flags {
+        hipGraphInstantiateFlagUpload => {
+            StreamHandle(given.uploadStream.into()).get().and_then(|_| executable.set(instantiate(graph, given.flags)?))
         }
-        Ok(Handle::of(instance))
-    })
+        hipGraphInstantiateFlagDeviceLaunch => executable.set_with(|| instantiate(graph, given.flags)),
+        flags => hipGraphInstantiateWithFlags(executable, graph, flags),
+    };
+    let result_out = if outcome.is_ok() { hipGraphInstantiateSuccess } else { hipGraphInstantiateError };
+    params.set(hipGraphInstantiateParams { result_out, errNode_out: Address::NULL, ..given }).and(outcome)
+}
+
+fn instantiate(graph: Handle<Graph>, flags: u64) -> Result<Handle<GraphExec>> {
+    let instance = graph.get()?.instantiate()?;
+    instance.set_flags(flags);
+    if flags == hipGraphInstantiateFlagAutoFreeOnLaunch {
+        instance.free_on_launch();
+    }
+    Ok(Handle::of(instance))
+}
+
+#[hip_api]
+fn hipGraphExecGetFlags(executable: Handle<GraphExec>, flags: Out<u64>) -> Result<()> {
+    flags.set(executable.get()?.flags())
 }
 
 #[hip_api]

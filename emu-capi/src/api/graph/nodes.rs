@@ -4,10 +4,11 @@ use std::borrow::Borrow;
 
 use emu_core::{Graph, GraphExec, Operation};
 
-use super::Node;
-use crate::api::copy::Memcpy;
+use super::attributes::KernelAttributes;
+use super::{Node, forget_child};
 use crate::api::fill::Memset;
 use crate::api::launch::kernel_operation;
+use crate::api::memcpy::Memcpy;
 use crate::code::KernelNode;
 use crate::prelude::*;
 
@@ -20,9 +21,9 @@ pub enum NodeParams {
     Allocation(hipMemAllocNodeParams),
 }
 
-/// Declares the four calls of a type of node, given how its parameters become an operation.
+/// Declares the four calls of a type of node, given where its note keeps its parameters, and how they become an operation.
 macro_rules! node_type {
-    ($variant:ident($params:ty), $add:ident, $get:ident, $set:ident, $set_in_executable:ident, $operation:expr) => {
+    ($params:ty: $note:pat => $stored:expr, $add:ident, $get:ident, $set:ident, $set_in_executable:ident, $operation:expr) => {
         #[hip_api]
         fn $add(
             node: Out<Handle<Node>>,
@@ -37,7 +38,7 @@ macro_rules! node_type {
         #[hip_api]
         fn $get(node: Handle<Node>, params: Out<$params>) -> Result<()> {
             match operation_of(node)?.note() {
-                Some(NodeParams::$variant(stored)) => params.set(*stored.borrow()),
+                Some($note) => params.set(*$stored),
                 _ => Err(invalid(OTHER_TYPE)),
             }
         }
@@ -53,11 +54,12 @@ macro_rules! node_type {
         }
     };
 }
+pub(super) use node_type;
 
 pub const OTHER_TYPE: &str = "the node is of another type";
 
 node_type!(
-    Kernel(hipKernelNodeParams),
+    hipKernelNodeParams: NodeParams::Kernel(node) => node.borrow(),
     hipGraphAddKernelNode,
     hipGraphKernelNodeGetParams,
     hipGraphKernelNodeSetParams,
@@ -65,7 +67,7 @@ node_type!(
     kernel_operation
 );
 node_type!(
-    Memcpy(hipMemcpy3DParms),
+    hipMemcpy3DParms: NodeParams::Memcpy(params) => params,
     hipGraphAddMemcpyNode,
     hipGraphMemcpyNodeGetParams,
     hipGraphMemcpyNodeSetParams,
@@ -73,7 +75,7 @@ node_type!(
     |params| Memcpy::boxed(params)?.operation()
 );
 node_type!(
-    Memset(hipMemsetParams),
+    hipMemsetParams: NodeParams::Memset(params) => params,
     hipGraphAddMemsetNode,
     hipGraphMemsetNodeGetParams,
     hipGraphMemsetNodeSetParams,
@@ -81,7 +83,7 @@ node_type!(
     |params| Memset::flat(params).operation()
 );
 node_type!(
-    Host(hipHostNodeParams),
+    hipHostNodeParams: NodeParams::Host(params) => params,
     hipGraphAddHostNode,
     hipGraphHostNodeGetParams,
     hipGraphHostNodeSetParams,
@@ -186,7 +188,7 @@ pub fn replace(node: Handle<Node>, operation: impl FnOnce() -> Result<Operation>
     let (old, new) = (operation_of(node)?, operation()?);
     require(type_of(&old) == type_of(&new), OTHER_TYPE)?;
     let Node { graph, id } = *node.get()?;
-    Ok(graph.get()?.set_operation(id, new)?)
+    forget_child(graph.get()?.set_operation(id, KernelAttributes::carry_over(&old, new))?)
 }
 
 pub fn replace_in(
@@ -198,7 +200,7 @@ pub fn replace_in(
     let (old, new) = (executable.operation(id)?, operation()?);
     require(type_of(&old) == type_of(&new), OTHER_TYPE)?;
     require(keeps_direction(&old, &new), "a copy cannot change its direction once it is instantiated")?;
-    Ok(executable.set_operation(id, new)?)
+    Ok(executable.set_operation(id, KernelAttributes::carry_over(&old, new))?)
 }
 
 pub fn keeps_direction(old: &Operation, new: &Operation) -> bool {
@@ -220,6 +222,7 @@ fn type_of(operation: &Operation) -> hipGraphNodeType {
         Operation::Transfer(_) => hipGraphNodeTypeMemcpy,
         Operation::Fill(_) => hipGraphNodeTypeMemset,
         Operation::Host(_) => hipGraphNodeTypeHost,
+        Operation::Signals(_) => hipGraphNodeTypeBatchMemOp,
         Operation::Graph(_) => hipGraphNodeTypeGraph,
         Operation::Record(_) => hipGraphNodeTypeEventRecord,
         Operation::Wait(_) => hipGraphNodeTypeWaitEvent,

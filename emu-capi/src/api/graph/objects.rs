@@ -17,17 +17,14 @@ macro_rules! node_of_handle {
             count: usize,
             $name: Handle<$kind>,
         ) -> Result<()> {
-            add(node, graph, dependencies, count, || {
-                let $name = $name.get().or_status(hipErrorInvalidValue)?;
-                Ok($operation)
-            })
+            add(node, graph, dependencies, count, || $operation)
         }
     };
 }
 
-node_of_handle!(hipGraphAddChildGraphNode, child: Graph => Operation::Graph(child.snapshot()?));
-node_of_handle!(hipGraphAddEventRecordNode, event: Event => Operation::Record(event));
-node_of_handle!(hipGraphAddEventWaitNode, event: Event => Operation::Wait(event));
+node_of_handle!(hipGraphAddChildGraphNode, child: Graph => child_operation(child));
+node_of_handle!(hipGraphAddEventRecordNode, event: Event => event_of(event).map(Operation::Record));
+node_of_handle!(hipGraphAddEventWaitNode, event: Event => event_of(event).map(Operation::Wait));
 
 /// Declares the calls that read and replace the event of one type of node.
 macro_rules! event_node {
@@ -41,12 +38,12 @@ macro_rules! event_node {
 
         #[hip_api]
         fn $set(node: Handle<Node>, event: Handle<Event>) -> Result<()> {
-            replace(node, || event.get().or_status(hipErrorInvalidValue).map(Operation::$variant))
+            replace(node, || event_of(event).map(Operation::$variant))
         }
 
         #[hip_api]
         fn $set_in_executable(executable: Handle<GraphExec>, node: Handle<Node>, event: Handle<Event>) -> Result<()> {
-            replace_in(executable, node, || event.get().or_status(hipErrorInvalidValue).map(Operation::$variant))
+            replace_in(executable, node, || event_of(event).map(Operation::$variant))
         }
     };
 }
@@ -66,7 +63,7 @@ fn hipGraphChildGraphNodeGetGraph(node: Handle<Node>, child: Out<Handle<Graph>>)
 }
 
 #[hip_api]
-fn hipGraphExecChildGraphNodeSetParams(
+pub fn hipGraphExecChildGraphNodeSetParams(
     executable: Handle<GraphExec>,
     node: Handle<Node>,
     child: Handle<Graph>,
@@ -77,4 +74,12 @@ fn hipGraphExecChildGraphNodeSetParams(
     let updated = old.updated(&*newer.snapshot()?, |_, _| true);
     let updated = updated.map_err(|_| hipErrorUnknown.because("the graphs differ in shape"))?;
     Ok(executable.set_operation(*id, Operation::Graph(updated))?)
+}
+
+pub fn child_operation(child: Handle<Graph>) -> Result<Operation> {
+    Ok(Operation::Graph(child.get()?.snapshot()?))
+}
+
+pub fn event_of(event: Handle<Event>) -> Result<Arc<Event>> {
+    event.get().or_status(hipErrorInvalidValue)
 }

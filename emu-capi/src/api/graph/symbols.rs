@@ -4,7 +4,7 @@ use emu_core::{Graph, GraphExec, MemoryKind, Operation};
 
 use super::Node;
 use super::nodes::{add, replace, replace_in};
-use crate::api::copy::Memcpy;
+use crate::api::memcpy::Memcpy;
 use crate::api::symbol::part_of;
 use crate::prelude::*;
 
