@@ -23,6 +23,12 @@ pub struct Release {
     pub has_narrow_driver_copies: bool,
     /// Whether a program may read an array's fields through its handle.
     pub shows_array_fields: bool,
+    /// For a reservation of addresses with a size or an alignment that cannot be had.
+    pub bad_reservation: Status,
+    /// For physical memory on a device that does not exist.
+    pub bad_physical_location: Status,
+    /// `hipLimitRange`: limits from here on are invalid, and unknown ones before it only unsupported.
+    pub limit_range: i32,
     pub advertises_pools: bool,
     /// Whether `hipMemPoolProps` has a `maxSize`, or reserved bytes in its place.
     pub limits_pool_size: bool,
@@ -78,6 +84,9 @@ const HIP_6: Release = Release {
     describes_null_pointer: false,
     has_narrow_driver_copies: false,
     shows_array_fields: false,
+    bad_reservation: hipErrorOutOfMemory,
+    bad_physical_location: hipErrorInvalidValue,
+    limit_range: 3,
     advertises_pools: true,
     limits_pool_size: true,
     accepts_async_free_of_null: false,
@@ -95,6 +104,9 @@ const HIP_7: Release = Release {
     aborts_on_fault: false,
     bad_launch_shape: hipErrorInvalidConfiguration,
     describes_null_pointer: true,
+    bad_reservation: hipErrorInvalidValue,
+    bad_physical_location: hipErrorInvalidDevice,
+    limit_range: 0x1003,
     accepts_async_free_of_null: true,
     waits_to_free_pool_memory: false,
     guards_configuration_in_capture: true,

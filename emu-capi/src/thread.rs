@@ -16,6 +16,7 @@ thread_local! {
     pub static LAST_ERROR: Cell<Status> = const { Cell::new(hipSuccess) };
     pub static LATEST_STATUS: Cell<Status> = const { Cell::new(hipSuccess) };
     static DEVICE: Cell<Option<usize>> = const { Cell::new(None) };
+    static DEFAULT_DEVICE: Cell<usize> = const { Cell::new(0) };
     static STREAMS: RefCell<BTreeMap<usize, Arc<Stream>>> = const { RefCell::new(BTreeMap::new()) };
 }
 
@@ -27,7 +28,7 @@ pub fn record_status(status: Status) {
 }
 
 pub fn current_device() -> &'static Device {
-    chosen_device().unwrap_or_else(|| &runtime().devices()[0])
+    chosen_device().unwrap_or_else(|| &runtime().devices()[DEFAULT_DEVICE.get()])
 }
 
 /// None until the thread has called `hipSetDevice`.
@@ -37,6 +38,11 @@ pub fn chosen_device() -> Option<&'static Device> {
 
 pub fn set_current_device(device: &Device) {
     DEVICE.set(Some(device.ordinal()));
+}
+
+/// Chooses the device that the thread uses until it calls `hipSetDevice`.
+pub fn set_default_device(device: &Device) {
+    DEFAULT_DEVICE.set(device.ordinal());
 }
 
 /// This thread's stream on the current device. Once that has been destroyed the null stream stands in, since it

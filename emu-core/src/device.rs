@@ -30,12 +30,20 @@ pub struct DeviceSettings {
     pub stack_bytes: u32,
     /// What is set aside for `malloc` in kernels.
     pub heap_bytes: u64,
+    /// How much private memory the device keeps between kernels. It is remembered, and changes nothing.
+    pub kept_scratch_bytes: u64,
 }
 
 impl Default for DeviceSettings {
     fn default() -> Self {
         const SCHEDULE_SPIN: u32 = 1;
-        Self { cache_config: CacheConfig::default(), flags: SCHEDULE_SPIN, stack_bytes: 1024, heap_bytes: 8 << 20 }
+        Self {
+            cache_config: CacheConfig::default(),
+            flags: SCHEDULE_SPIN,
+            stack_bytes: 1024,
+            heap_bytes: 8 << 20,
+            kept_scratch_bytes: 140 << 20,
+        }
     }
 }
 
@@ -103,6 +111,7 @@ impl Device {
 
     pub(crate) fn note_use(&self) {
         self.has_been_used.store(true, Ordering::Relaxed);
+        self.permissions().forget_pageable_memory();
     }
 
     /// `flags` are the caller's own: they are only reported back.

@@ -19,8 +19,9 @@ pub enum Error {
     InvalidDevice(usize),
     #[error("out of memory")]
     OutOfMemory,
-    #[error("part of the range is registered already")]
-    AlreadyRegistered,
+    /// The system refused something, such as another file descriptor.
+    #[error("{0}")]
+    System(String),
     #[error("the address is in no registered range")]
     NotRegistered,
     #[error("the work has not finished")]
@@ -48,6 +49,13 @@ pub enum Error {
     Startup(String),
     #[error(transparent)]
     Fault(#[from] Fault),
+}
+
+impl Error {
+    /// Words the failure of a system call that was to do `what`.
+    pub(crate) fn system<E: std::fmt::Display>(what: &'static str) -> impl FnOnce(E) -> Self {
+        move |error| Self::System(format!("cannot {what}: {error}"))
+    }
 }
 
 /// Passes if `condition` holds; otherwise `problem` says which rule was broken.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::capture::CapturePosition;
+use crate::interprocess_event::Sharing;
 use crate::scheduler::Completion;
 use crate::{Device, Error, Result};
 
@@ -12,6 +13,7 @@ pub struct Event {
     device: &'static Device,
     is_timed: bool,
     record: Mutex<Record>,
+    pub(crate) sharing: Option<Sharing>,
 }
 
 /// Where an event was last recorded.
@@ -24,7 +26,11 @@ pub(crate) enum Record {
 
 impl Event {
     pub fn new(device: &'static Device, is_timed: bool) -> Arc<Self> {
-        Arc::new(Self { device, is_timed, record: Mutex::new(Record::Never) })
+        Arc::new(Self::with_sharing(device, is_timed, None))
+    }
+
+    pub(crate) fn with_sharing(device: &'static Device, is_timed: bool, sharing: Option<Sharing>) -> Self {
+        Self { device, is_timed, record: Mutex::new(Record::Never), sharing }
     }
 
     pub fn device(&self) -> &'static Device {
@@ -33,7 +39,9 @@ impl Event {
 
     /// Waits for the latest record. An event that was never recorded is complete.
     pub fn synchronize(&self) -> Result<()> {
-        let Some(reached) = self.completion()? else { return Ok(()) };
+        let reached = self.completion()?;
+        self.shared_wait().into_iter().for_each(|wait| wait());
+        let Some(reached) = reached else { return Ok(()) };
         self.device.runtime().scheduler.wait_for_all(std::slice::from_ref(&reached));
         self.device.release_pool_memory();
         self.take_fault(&reached)
@@ -42,6 +50,7 @@ impl Event {
     /// Like [`synchronize`](Self::synchronize), but fails with [`Error::NotReady`] instead of waiting.
     pub fn query(&self) -> Result<()> {
         match self.completion()? {
+            _ if self.shared_wait().is_some() => Err(Error::NotReady),
             Some(reached) if reached.is_complete() => self.take_fault(&reached),
             Some(_) => Err(Error::NotReady),
             None => Ok(()),

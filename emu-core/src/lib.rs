@@ -10,6 +10,7 @@ mod device;
 mod error;
 mod event;
 mod graph;
+mod interprocess_event;
 mod kernel;
 mod memory;
 mod model;
@@ -21,6 +22,7 @@ mod runtime;
 mod scheduler;
 mod signal;
 mod stream;
+mod texture;
 mod timeline;
 
 pub use array::{Array, ArrayShape, ChannelKind, TexelFormat};
@@ -32,8 +34,8 @@ pub use event::Event;
 pub use graph::{Graph, GraphExec, GraphMemory, MayBecome, Mismatch, NodeId, Snapshot, UserObject};
 pub use kernel::{Dim3, Fault, FaultKind, Kernel, LaunchShape, ParkedBlock, Progress};
 pub use memory::{
-    Access, Allocation, AllocationInfo, Extent, Fill, Memory, MemoryKind, PAGE, Permissions, Pitched, Transfer,
-    is_mapped,
+    Access, Advice, Allocation, AllocationInfo, Coherence, Extent, Fill, Memory, MemoryKind, MemoryTicket, PAGE,
+    Permissions, PhysicalMemory, Pitched, Place, RangeAttributes, Ticket, Transfer, is_mapped,
 };
 pub use model::{DeviceModel, MODELS};
 pub use operation::{HostFunction, Operation};
@@ -44,3 +46,4 @@ pub use runtime::{Hooks, Runtime};
 pub use scheduler::Batch;
 pub use signal::{Condition, Signal, SignalAction};
 pub use stream::{Stream, StreamKind, StreamSettings, WaitPolicy};
+pub use texture::{AddressMode, Reading, Sampling, TextureLayout, TextureView};

@@ -23,6 +23,8 @@ pub struct DeviceModel {
     pub wall_clock_khz: u32,
     pub memory_clock_khz: u32,
     pub memory_bus_bits: u32,
+    /// The accelerator dies that the compute units are spread over.
+    pub dies: u32,
     /// Whether it has arrays, textures and surfaces.
     pub has_images: bool,
 }
@@ -42,6 +44,7 @@ const MI210: DeviceModel = DeviceModel {
     wall_clock_khz: 25_000,
     memory_clock_khz: 1_600_000,
     memory_bus_bits: 4096,
+    dies: 1,
     has_images: true,
 };
 
@@ -61,6 +64,7 @@ pub const MODELS: &[DeviceModel] = &[
         wall_clock_khz: 100_000,
         memory_clock_khz: 1_300_000,
         memory_bus_bits: 8192,
+        dies: 8,
         has_images: false,
         ..MI210
     },
@@ -75,6 +79,16 @@ impl DeviceModel {
     /// The processor alone, such as `gfx90a`.
     pub fn processor(&self) -> &'static str {
         self.target_id.split_once(':').map_or(self.target_id, |(processor, _)| processor)
+    }
+
+    /// Whether kernels retry a page fault, which lets them use pageable memory.
+    pub fn has_xnack(&self) -> bool {
+        self.target_id.contains("xnack+")
+    }
+
+    /// The same GPU under `HSA_XNACK=1`. One that cannot retry faults stays as it is.
+    pub fn with_xnack(self) -> Self {
+        Self { target_id: self.target_id.replace("xnack-", "xnack+").leak(), ..self }
     }
 
     /// How many blocks one compute unit holds, as far as their threads and shared memory decide it.

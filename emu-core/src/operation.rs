@@ -63,13 +63,13 @@ impl Operation {
             }
             Self::Graph(graph) => graph.submit(tasks, after, &mut Vec::new()),
             Self::Record(event) => {
-                let reached = tasks.add(Work::Marker, after);
+                let reached = tasks.add(event.arrival(), after);
                 event.set_record(Record::Submitted(reached.clone()));
                 reached
             }
-            Self::Wait(event) => match event.record() {
-                Record::Submitted(reached) => tasks.add(Work::Marker, after.iter().chain([&reached])),
-                Record::Never | Record::Captured(_) => tasks.add(Work::Marker, after),
+            Self::Wait(event) => match (event.shared_wait().map_or(Work::Marker, Work::host), event.record()) {
+                (work, Record::Submitted(reached)) => tasks.add(work, after.iter().chain([&reached])),
+                (work, Record::Never | Record::Captured(_)) => tasks.add(work, after),
             },
             Self::Allocate(memory) => {
                 memory.lend();

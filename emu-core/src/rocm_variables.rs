@@ -1,7 +1,8 @@
-//! The environment variables of ROCm's own that the runtime obeys: which devices it shows, and whether launches wait.
+//! The environment variables of ROCm's own that the runtime obeys: which devices it shows, and how they behave.
 
 use indexmap::IndexSet;
 
+use crate::DeviceModel;
 use crate::device::uuid_in_slot;
 
 #[derive(Clone, Debug, Default)]
@@ -11,6 +12,7 @@ pub struct RocmVariables {
     /// HIP's own list, which chooses among what the other leaves.
     hip_devices: Option<String>,
     pub(crate) launches_block: bool,
+    enables_xnack: bool,
 }
 
 impl RocmVariables {
@@ -21,7 +23,13 @@ impl RocmVariables {
             rocr_devices: variable("ROCR_VISIBLE_DEVICES"),
             hip_devices: variable("HIP_VISIBLE_DEVICES").or_else(|| variable("CUDA_VISIBLE_DEVICES")),
             launches_block: blocking.is_some_and(|bits| bits & 1 == 1),
+            enables_xnack: variable("HSA_XNACK").is_some_and(|value| value == "1"),
         }
+    }
+
+    /// What a GPU of this model is under these variables.
+    pub(crate) fn configure(&self, model: DeviceModel) -> DeviceModel {
+        if self.enables_xnack { model.with_xnack() } else { model }
     }
 
     /// Which of the machine's devices the program sees, in the order of their ordinals.

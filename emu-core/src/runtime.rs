@@ -67,7 +67,7 @@ impl Runtime {
             models.push(HOOKS.get().and_then(|hooks| (hooks.default_device)()).unwrap_or(MODELS[0]));
         }
         let slots = options.rocm.visible_slots(models.len());
-        let visible: Vec<_> = slots.iter().map(|&slot| models[slot]).collect();
+        let visible: Vec<_> = slots.iter().map(|&slot| options.rocm.configure(models[slot])).collect();
         let runtime: &Self = Box::leak(Box::new(Self {
             options,
             devices: OnceLock::new(),
@@ -78,7 +78,7 @@ impl Runtime {
             scheduler: Scheduler::new(),
         }));
         let devices =
-            slots.into_iter().enumerate().map(|(ordinal, slot)| Device::new(runtime, ordinal, slot, models[slot]));
+            slots.into_iter().enumerate().map(|(ordinal, slot)| Device::new(runtime, ordinal, slot, visible[ordinal]));
         runtime.devices.get_or_init(|| devices.collect());
         Ok(runtime)
     }
@@ -166,10 +166,21 @@ impl Runtime {
         }
     }
 
+    /// Frees memory that its own device has finished with, once other devices have finished copying it.
+    pub(crate) fn release(&'static self, allocation: Allocation) {
+        let visits = self.memory.take_visits(allocation.address());
+        let allocation = Arc::new(allocation);
+        visits.iter().for_each(|visit| self.scheduler.drop_after(visit, allocation.clone()));
+    }
+
     fn settle_loan(&self, address: u64, reusable: Reusable) -> Result<()> {
         let loan = self.remove_loan(address);
         match (loan.ok_or(Error::InvalidValue("no live allocation starts at this address"))?, reusable) {
-            (Loan::Plain(allocation), _) => self.device(allocation.info().device)?.wait_until_idle(),
+            (Loan::Plain(allocation), _) => {
+                let device = self.device(allocation.info().device)?;
+                device.wait_until_idle();
+                device.runtime().release(allocation);
+            }
             (Loan::Graph(memory), Reusable::InOrderOf(stream)) => stream.enqueue(Operation::Free(memory))?,
             (Loan::Graph(memory), _) => memory.device().wait_until_idle(),
             (Loan::Pooled(pool), Reusable::AtOnce) => pool.take_back(address, None),

@@ -128,7 +128,7 @@ impl Stream {
             None if event.device().ordinal() != self.id.device => {
                 return Err(Error::InvalidHandle("the event belongs to another device"));
             }
-            None => Record::Submitted(self.mark()),
+            None => Record::Submitted(self.submit(|tasks, after| tasks.add(event.arrival(), &after))),
         };
         event.set_record(record);
         Ok(())
@@ -142,6 +142,9 @@ impl Stream {
 
     /// Makes later work wait for the latest record of `event`. Waiting for a captured event joins its capture.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
+        if let Some(wait) = event.shared_wait() {
+            self.submit(|tasks, after| tasks.add(Work::host(wait), &after));
+        }
         match event.record() {
             Record::Never => Ok(()),
             Record::Captured(position) => self.captures().join(self, &position),

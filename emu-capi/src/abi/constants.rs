@@ -31,6 +31,9 @@ c_constants! {
 
         hipMemAttachGlobal = 1,
         hipMemAttachHost = 2,
+        hipMemAttachSingle = 4,
+
+        hipIpcMemLazyEnablePeerAccess = 1,
 
         hipStreamDefault = 0,
         hipStreamNonBlocking = 1,

@@ -12,6 +12,8 @@ mod enums;
 mod graph_enums;
 mod graph_structs;
 mod image_enums;
+mod memory_enums;
+mod memory_structs;
 mod properties;
 mod status;
 mod structs;
@@ -23,6 +25,8 @@ pub use enums::*;
 pub use graph_enums::*;
 pub use graph_structs::*;
 pub use image_enums::*;
+pub use memory_enums::*;
+pub use memory_structs::*;
 pub use properties::*;
 pub use status::*;
 pub use structs::*;
@@ -49,6 +53,8 @@ mod tests {
             graph_enums::facts,
             graph_structs::facts,
             image_enums::facts,
+            memory_enums::facts,
+            memory_structs::facts,
             properties::facts,
             status::facts,
             structs::facts,

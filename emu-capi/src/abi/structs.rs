@@ -111,7 +111,7 @@ c_structs! {
     #[derive(Debug)]
     hipMemPoolProps {
         allocType: hipMemAllocationType,
-        handleTypes: u32,
+        handleTypes: super::hipMemAllocationHandleType,
         location: hipMemLocation,
         win32SecurityAttributes: Address,
         maxSize: u64,

@@ -37,7 +37,7 @@ fn hipHostMalloc(address: Out<Address>, bytes: u64, flags: u32) -> Result<()> {
 #[hip_api]
 fn hipHostAlloc(address: Out<Address>, bytes: u64, flags: u32) -> Result<()> {
     runtime().captures().forbid_unsafe_call()?;
-    let known = hipHostMallocPortable | hipHostMallocMapped | hipHostMallocWriteCombined;
+    let known = hipHostMallocPortable | hipHostMallocMapped | hipHostMallocWriteCombined | hipHostMallocUncached;
     require(flags & !known == 0, "a flag is unknown")?;
     allocate(address, MemoryKind::Pinned, bytes, flags)
 }
@@ -92,7 +92,7 @@ fn hipFree(address: Address) -> Result<()> {
 fn hipHostRegister(address: Address, bytes: u64, flags: u32) -> Result<()> {
     runtime().captures().forbid_unsafe_call()?;
     let known = hipHostRegisterPortable | hipHostRegisterMapped | hipHostRegisterIoMemory | hipHostRegisterReadOnly;
-    require(flags & !known == 0, "a flag is unknown")?;
+    require(flags & !(known | hipExtHostRegisterUncached) == 0, "a flag is unknown")?;
     foreign::register(current_device(), address, bytes, flags)
 }
 

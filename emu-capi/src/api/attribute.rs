@@ -2,7 +2,7 @@
 
 use emu_core::Device;
 
-use super::properties::properties;
+use super::properties::{VECTOR_REGISTERS, properties};
 use crate::prelude::*;
 
 #[hip_api]
@@ -44,6 +44,7 @@ fn integer(device: &Device, attribute: hipDeviceAttribute_t) -> Result<i32> {
         hipDeviceAttributeFineGrainSupport => 1,
         hipDeviceAttributeGlobalL1CacheSupported => has.globalL1CacheSupported,
         hipDeviceAttributeHostNativeAtomicSupported => has.hostNativeAtomicSupported,
+        hipDeviceAttributeHostNumaId => 0,
         hipDeviceAttributeHostRegisterSupported => has.hostRegisterSupported,
         hipDeviceAttributeImageSupport => device.model().has_images.into(),
         hipDeviceAttributeIntegrated => has.integrated,
@@ -54,6 +55,7 @@ fn integer(device: &Device, attribute: hipDeviceAttribute_t) -> Result<i32> {
         hipDeviceAttributeLocalL1CacheSupported => has.localL1CacheSupported,
         hipDeviceAttributeLuidDeviceNodeMask => clamp(has.luidDeviceNodeMask),
         hipDeviceAttributeManagedMemory => has.managedMemory,
+        hipDeviceAttributeMaxAvailableVgprsPerThread => VECTOR_REGISTERS,
         hipDeviceAttributeMaxBlockDimX => has.maxThreadsDim[0],
         hipDeviceAttributeMaxBlockDimY => has.maxThreadsDim[1],
         hipDeviceAttributeMaxBlockDimZ => has.maxThreadsDim[2],
@@ -84,6 +86,7 @@ fn integer(device: &Device, attribute: hipDeviceAttribute_t) -> Result<i32> {
         hipDeviceAttributeMemoryPoolsSupported => has.memoryPoolsSupported,
         hipDeviceAttributeMultiGpuBoardGroupID => has.multiGpuBoardGroupID,
         hipDeviceAttributeMultiprocessorCount => has.multiProcessorCount,
+        hipDeviceAttributeNumberOfXccs => clamp(device.model().dies),
         hipDeviceAttributePageableMemoryAccess => has.pageableMemoryAccess,
         hipDeviceAttributePageableMemoryAccessUsesHostPageTables => has.pageableMemoryAccessUsesHostPageTables,
         hipDeviceAttributePciBusId => has.pciBusID,
@@ -101,10 +104,10 @@ fn integer(device: &Device, attribute: hipDeviceAttribute_t) -> Result<i32> {
         hipDeviceAttributeTotalConstantMemory => clamp(has.totalConstMem),
         hipDeviceAttributeTotalGlobalMem => clamp(has.totalGlobalMem),
         hipDeviceAttributeUnifiedAddressing => has.unifiedAddressing,
+        hipDeviceAttributeVirtualMemoryManagementSupported => 1,
         hipDeviceAttributeWallClockRate => clamp(device.model().wall_clock_khz),
         hipDeviceAttributeWarpSize => has.warpSize,
         hipDeviceAttributeCanUseStreamWaitValue => 1,
-        hipDeviceAttributeVirtualMemoryManagementSupported => 0,
         _ => return Err(invalid("AMD's runtime does not report this attribute")),
     })
 }

@@ -6,12 +6,17 @@ use std::mem::ManuallyDrop;
 use emu_core::Device;
 use smallvec::SmallVec;
 
-use super::device::hipGetDevice;
-use super::settings::hipDeviceGetSharedMemConfig;
-use crate::boundary::error::Error;
+use super::device::{hipDeviceSynchronize, hipGetDevice};
+use super::settings::{
+    hipDeviceGetCacheConfig, hipDeviceGetSharedMemConfig, hipDeviceSetCacheConfig, hipDeviceSetSharedMemConfig,
+    hipGetDeviceFlags,
+};
 use crate::boundary::handle::{Identity, object};
 use crate::prelude::*;
 use crate::thread::set_current_device;
+
+/// The version that HIP's header promises.
+const API_VERSION: i32 = 4;
 
 struct Context(&'static Device);
 
@@ -93,24 +98,58 @@ fn hipCtxGetSharedMemConfig(config: Out<hipSharedMemConfig>) -> Result<()> {
 }
 
 #[hip_api]
+fn hipCtxSetSharedMemConfig(config: hipSharedMemConfig) -> Result<()> {
+    hipDeviceSetSharedMemConfig(config)
+}
+
+#[hip_api]
+fn hipCtxGetCacheConfig(config: Out<hipFuncCache_t>) -> Result<()> {
+    hipDeviceGetCacheConfig(config)
+}
+
+#[hip_api]
 fn hipCtxSetCacheConfig(config: hipFuncCache_t) -> Result<()> {
     require(config.name().is_some(), "the configuration is unknown")?;
-    Err(unsupported())
+    hipDeviceSetCacheConfig(config)
 }
 
-/// AMD's runtime refuses each of these without reading its arguments.
-#[hip_api(
-    alias = "hipCtxGetApiVersion",
-    alias = "hipCtxGetCacheConfig",
-    alias = "hipCtxGetFlags",
-    alias = "hipCtxSetSharedMemConfig"
-)]
+#[hip_api]
+fn hipCtxGetFlags(flags: Out<u32>) -> Result<()> {
+    hipGetDeviceFlags(flags)
+}
+
+/// Null stands for the current context.
+#[hip_api]
+fn hipCtxGetApiVersion(context: Handle<Context>, version: Out<i32>) -> Result<()> {
+    if !context.is_null() {
+        context.get()?;
+    }
+    version.set(API_VERSION)
+}
+
+#[hip_api]
 fn hipCtxSynchronize() -> Result<()> {
-    Err(unsupported())
+    hipDeviceSynchronize()
 }
 
-fn unsupported() -> Error {
-    hipErrorNotSupported.because("AMD's runtime does not support this call either").announced()
+/// As in AMD's runtime, it is no error to repeat this, or to name the current context.
+#[hip_api]
+fn hipCtxEnablePeerAccess(peer: Handle<Context>, flags: u32) -> Result<()> {
+    require(flags == 0, "the flags must be 0")?;
+    set_peer_access(peer, true)
+}
+
+#[hip_api]
+fn hipCtxDisablePeerAccess(peer: Handle<Context>) -> Result<()> {
+    set_peer_access(peer, false)
+}
+
+fn set_peer_access(peer: Handle<Context>, is_enabled: bool) -> Result<()> {
+    let (device, peer) = (current_device(), peer.get()?.0);
+    if !std::ptr::eq(device, peer) {
+        device.set_peer_access(peer, is_enabled);
+    }
+    Ok(())
 }
 
 #[hip_api]
@@ -136,9 +175,8 @@ fn hipDevicePrimaryCtxSetFlags(device: Ordinal, _flags: u32) -> Result<()> {
     device.get().and(Err(hipErrorContextAlreadyInUse.because("a primary context is always in use")))
 }
 
-/// In AMD's runtime each of these succeeds, without reading its arguments, and has no effect. Giving them one would
-/// pass programs that fail on a GPU, or free memory that they go on using.
-#[hip_api(alias = "hipCtxEnablePeerAccess", alias = "hipCtxDisablePeerAccess")]
-fn hipDevicePrimaryCtxReset() -> Result<()> {
-    Ok(())
+/// AMD's runtime resets nothing either, so its programs go on using their memory.
+#[hip_api]
+fn hipDevicePrimaryCtxReset(device: Ordinal) -> Result<()> {
+    device.get().map(drop)
 }

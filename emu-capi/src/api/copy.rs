@@ -56,10 +56,11 @@ directed_copies! {
     hipMemcpyDtoD, hipMemcpyDtoDAsync: hipMemcpyDeviceToDevice;
 }
 
+/// The host does not wait, but the destination's null stream does.
 #[hip_api]
 fn hipMemcpyPeer(to: Address, to_device: Ordinal, from: Address, from_device: Ordinal, bytes: u64) -> Result<()> {
-    to_device.get().and(from_device.get())?;
-    hipMemcpyWithStream(to, from, bytes, hipMemcpyDeviceToDevice, StreamHandle::default())
+    hipMemcpyPeerAsync(to, to_device, from, from_device, bytes, StreamHandle::default())?;
+    Ok(to_device.get()?.null_stream().follow(current_device().null_stream())?)
 }
 
 #[hip_api]

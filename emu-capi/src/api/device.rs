@@ -5,7 +5,7 @@ use emu_core::{MemPool, Stream};
 use super::properties::{pci_address, uuid};
 use crate::prelude::*;
 use crate::process::check_devices;
-use crate::thread::set_current_device;
+use crate::thread::{set_current_device, set_default_device};
 
 #[hip_api]
 fn hipInit(flags: u32) -> Result<()> {
@@ -33,13 +33,22 @@ fn hipSetDevice(device: Ordinal) -> Result<()> {
     device.get().map(set_current_device)
 }
 
+/// Every device can be used, so the first of the list is.
+#[hip_api]
+fn hipSetValidDevices(devices: In<Ordinal>, count: i32) -> Result<()> {
+    require((0..=runtime().devices().len() as i32).contains(&count), "there are not so many devices")?;
+    let devices = (0..count as usize).map(|index| devices.at(index)?.get()).collect::<Result<Vec<_>>>()?;
+    devices.into_iter().take(1).for_each(set_default_device);
+    Ok(())
+}
+
 #[hip_api]
 fn hipDeviceGet(device: Out<Ordinal>, ordinal: Ordinal) -> Result<()> {
     device.set_with(|| ordinal.get().map(Ordinal::of))
 }
 
 #[hip_api]
-fn hipDeviceSynchronize() -> Result<()> {
+pub fn hipDeviceSynchronize() -> Result<()> {
     runtime().captures().forbid_device_wait()?;
     Ok(current_device().synchronize()?)
 }

@@ -30,6 +30,34 @@ linear_fills! {
     hipMemsetD32, hipMemsetD32Async: i32, 4;
 }
 
+/// Declares the two calls that set rows of elements of one size. Unlike in CUDA, the width is in bytes.
+macro_rules! row_fills {
+    ($($plain:ident, $asynchronous:ident: $value:ty;)*) => {$(
+        #[hip_api]
+        fn $plain(address: Address, pitch: u64, value: $value, width: u64, height: u64) -> Result<()> {
+            Memset::rows_of(address, pitch, value, width, height)?.issue(StreamHandle::default(), CallForm::Plain)
+        }
+
+        #[hip_api]
+        fn $asynchronous(
+            address: Address,
+            pitch: u64,
+            value: $value,
+            width: u64,
+            height: u64,
+            stream: StreamHandle,
+        ) -> Result<()> {
+            Memset::rows_of(address, pitch, value, width, height)?.issue(stream, CallForm::Async)
+        }
+    )*};
+}
+
+row_fills! {
+    hipMemsetD2D8, hipMemsetD2D8Async: u8;
+    hipMemsetD2D16, hipMemsetD2D16Async: u16;
+    hipMemsetD2D32, hipMemsetD2D32Async: u32;
+}
+
 #[hip_api(per_thread_twin)]
 fn hipMemset2D(
     address: Address,
@@ -81,6 +109,13 @@ impl Memset {
 
     fn rows(dst: Address, pitch: u64, value: i32, width: u64, height: u64) -> Self {
         Self::flat(hipMemsetParams { dst, elementSize: 1, height, pitch, value: value as u32, width })
+    }
+
+    fn rows_of<T: Into<u32>>(dst: Address, pitch: u64, value: T, row_bytes: u64, height: u64) -> Result<Self> {
+        let size = size_of::<T>() as u64;
+        require(row_bytes.is_multiple_of(size), "a row holds whole elements")?;
+        let (value, width) = (value.into(), row_bytes / size);
+        Ok(Self::flat(hipMemsetParams { dst, elementSize: size as u32, height, pitch, value, width }))
     }
 
     fn boxed(memory: hipPitchedPtr, value: i32, extent: hipExtent) -> Self {

@@ -6,7 +6,7 @@ use emu_core::{AllocationInfo, MemoryKind};
 use crate::prelude::*;
 
 /// `hipInvalidDeviceId`.
-const NO_DEVICE: Ordinal = Ordinal(-2);
+pub const NO_DEVICE: Ordinal = Ordinal(-2);
 const NOT_ALLOCATED: &str = "the address is in no live allocation";
 
 #[hip_api]
@@ -50,7 +50,7 @@ fn hipPointerGetAttribute(value: Untyped, attribute: hipPointer_attribute, addre
         HIP_POINTER_ATTRIBUTE_HOST_POINTER => {
             value.set(Address::NULL).and(Err(invalid("the memory is not the host's")))
         }
-        HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS => value.set(false),
+        HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS => value.set(runtime().memory().is_synchronous(address.0)),
         HIP_POINTER_ATTRIBUTE_BUFFER_ID => value.set(allocation.map_or(0, |it| it.id as u32)),
         HIP_POINTER_ATTRIBUTE_IS_MANAGED => value.set(allocation.is_some_and(|it| it.kind == MemoryKind::Managed)),
         HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL => value.set(allocation.map_or(NO_DEVICE, |it| Ordinal(it.device as i32))),
@@ -62,6 +62,15 @@ fn hipPointerGetAttribute(value: Untyped, attribute: hipPointer_attribute, addre
         _ => Err(invalid("the attribute is unknown")),
     }?;
     found.map(drop)
+}
+
+#[hip_api]
+fn hipPointerSetAttribute(value: In<u32>, attribute: hipPointer_attribute, address: Address) -> Result<()> {
+    address.check().and(require(attribute == HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS, "the attribute cannot be set"))?;
+    let value = value.get()?;
+    require(value <= 1, "the value must be 0 or 1")?;
+    allocation_at(address).or_status(hipErrorInvalidDevicePointer)?;
+    Ok(runtime().memory().set_synchronous(address.0, value == 1)?)
 }
 
 #[hip_api]

@@ -45,7 +45,9 @@ fn hipMemPoolCreate(pool: Out<Handle<MemPool>>, properties: In<hipMemPoolProps>)
     let device = device_of(properties)?;
     forbid_in_capture()?;
     let max_bytes = (RELEASE.limits_pool_size && properties.maxSize > 0).then_some(properties.maxSize);
-    pool.set_with(|| Ok(Handle::of(MemPool::new(device, max_bytes))))
+    let is_exportable = properties.handleTypes == hipMemHandleTypePosixFileDescriptor;
+    let create = if is_exportable { MemPool::exportable } else { MemPool::new };
+    pool.set_with(|| Ok(Handle::of(create(device, max_bytes))))
 }
 
 #[hip_api]
@@ -86,11 +88,7 @@ fn hipMemPoolGetAccess(
     pool: Handle<MemPool>,
     location: In<hipMemLocation>,
 ) -> Result<()> {
-    flags.set(match pool.get()?.access(device_at(location.get()?).or_status(hipErrorInvalidValue)?) {
-        None => hipMemAccessFlagsProtNone,
-        Some(Access::Read) => hipMemAccessFlagsProtRead,
-        Some(Access::Write) => hipMemAccessFlagsProtReadWrite,
-    })
+    flags.set(access_flags(pool.get()?.access(device_at(location.get()?).or_status(hipErrorInvalidValue)?)))
 }
 
 #[hip_api]
@@ -101,17 +99,29 @@ fn hipMemPoolSetAccess(pool: Handle<MemPool>, grants: In<hipMemAccessDesc>, coun
     for index in 0..count {
         let grant = grants.at(index)?;
         let device = device_at(grant.location)?;
-        match grant.flags {
-            hipMemAccessFlagsProtRead => pool.open_to(device, Access::Read),
-            hipMemAccessFlagsProtReadWrite => pool.open_to(device, Access::Write),
-            hipMemAccessFlagsProtNone => return Err(hipErrorInvalidDevice.because("access cannot be taken away")),
-            _ => return Err(invalid("the flags are unknown")),
-        }
+        pool.open_to(
+            device,
+            access_of(grant.flags)?.ok_or(hipErrorInvalidDevice.because("access cannot be taken away"))?,
+        );
     }
     Ok(())
 }
 
-fn forbid_in_capture() -> Result<()> {
+pub fn access_of(flags: hipMemAccessFlags) -> Result<Option<Access>> {
+    let known = [None, Some(Access::Read), Some(Access::Write)];
+    known.into_iter().find(|&access| access_flags(access) == flags).ok_or(invalid("the flags are unknown"))
+}
+
+pub fn access_flags(access: Option<Access>) -> hipMemAccessFlags {
+    match access {
+        None => hipMemAccessFlagsProtNone,
+        Some(Access::Read) => hipMemAccessFlagsProtRead,
+        Some(Access::Write) => hipMemAccessFlagsProtReadWrite,
+    }
+}
+
+/// For the calls that only some releases refuse during a capture.
+pub fn forbid_in_capture() -> Result<()> {
     if RELEASE.guards_configuration_in_capture { Ok(runtime().captures().forbid_unsafe_call()?) } else { Ok(()) }
 }
 

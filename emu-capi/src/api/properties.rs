@@ -12,8 +12,10 @@ pub const MAX_GRID: [i32; 3] = [i32::MAX, 1 << 16, 1 << 16];
 
 /// The bits of `hipDeviceArch_t`, which match the `__HIP_ARCH_HAS_*` macros of every target.
 const ARCH_FEATURES: u32 = 0x97ff;
-/// Four SIMDs, each with 512 vector registers of 64 lanes.
-const REGISTERS_PER_COMPUTE_UNIT: i32 = 4 * 512 * 64;
+/// Of one SIMD, accumulation registers included. One wave may have them all.
+pub const VECTOR_REGISTERS: i32 = 512;
+/// Four SIMDs, of 64 lanes each.
+const REGISTERS_PER_COMPUTE_UNIT: i32 = 4 * VECTOR_REGISTERS * 64;
 
 #[hip_api]
 fn hipGetDevicePropertiesR0600(out: Out<hipDeviceProp_tR0600>, device: Ordinal) -> Result<()> {
@@ -130,10 +132,14 @@ pub fn properties(device: &Device) -> hipDeviceProp_tR0600 {
         globalL1CacheSupported: 1,
         hostNativeAtomicSupported: 1,
         hostRegisterSupported: 1,
+        ipcEventSupported: 1,
         isLargeBar: 1,
         localL1CacheSupported: 1,
         managedMemory: 1,
         memoryPoolsSupported: RELEASE.advertises_pools.into(),
+        memoryPoolSupportedHandleTypes: hipMemHandleTypePosixFileDescriptor.0 as u32
+            * u32::from(RELEASE.advertises_pools),
+        pageableMemoryAccess: model.has_xnack().into(),
         streamPrioritiesSupported: 1,
         unifiedAddressing: 1,
         ..Zeroable::zeroed()

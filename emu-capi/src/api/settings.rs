@@ -1,7 +1,8 @@
 //! What a program can set on the current device.
 
-use emu_core::CacheConfig;
+use emu_core::{CacheConfig, Device};
 
+use crate::boundary::error::Error;
 use crate::prelude::*;
 use crate::thread::chosen_device;
 
@@ -9,7 +10,7 @@ const MAX_STACK_BYTES: u64 = (128 << 10) - STACK_ALIGNMENT;
 const STACK_ALIGNMENT: u64 = 16;
 
 #[hip_api]
-fn hipGetDeviceFlags(flags: Out<u32>) -> Result<()> {
+pub fn hipGetDeviceFlags(flags: Out<u32>) -> Result<()> {
     flags.set(current_device().settings().flags)
 }
 
@@ -23,7 +24,7 @@ fn hipSetDeviceFlags(flags: u32) -> Result<()> {
 }
 
 #[hip_api]
-fn hipDeviceGetCacheConfig(config: Out<hipFuncCache_t>) -> Result<()> {
+pub fn hipDeviceGetCacheConfig(config: Out<hipFuncCache_t>) -> Result<()> {
     config.set(match current_device().settings().cache_config {
         CacheConfig::PreferNone => hipFuncCachePreferNone,
         CacheConfig::PreferShared => hipFuncCachePreferShared,
@@ -35,7 +36,7 @@ fn hipDeviceGetCacheConfig(config: Out<hipFuncCache_t>) -> Result<()> {
 /// AMD's tests expect an unknown value to restore the default, and a thread that has chosen no device to be heard by
 /// one that has. With several devices they pass only if both of these reach every device.
 #[hip_api]
-fn hipDeviceSetCacheConfig(config: hipFuncCache_t) -> Result<()> {
+pub fn hipDeviceSetCacheConfig(config: hipFuncCache_t) -> Result<()> {
     if RELEASE.guards_configuration_in_capture && runtime().captures().concern_this_thread() {
         return Err(emu_core::Error::CaptureUnsupported.into());
     }
@@ -66,16 +67,21 @@ pub fn hipDeviceSetSharedMemConfig(config: hipSharedMemConfig) -> Result<()> {
 #[hip_api]
 fn hipDeviceGetLimit(value: Out<u64>, limit: hipLimit_t) -> Result<()> {
     let settings = *current_device().settings();
+    value.check().and(check_range(limit))?;
     value.set_with(|| match limit {
         hipLimitStackSize => Ok(settings.stack_bytes.into()),
         hipLimitMallocHeapSize => Ok(settings.heap_bytes),
-        _ => refuse(limit),
+        hipExtLimitScratchMin => Ok(0),
+        hipExtLimitScratchMax => Ok(max_scratch_bytes(current_device())),
+        hipExtLimitScratchCurrent => Ok(settings.kept_scratch_bytes.min(max_scratch_bytes(current_device()))),
+        _ => Err(unsupported_limit()),
     })
 }
 
 #[hip_api]
 fn hipDeviceSetLimit(limit: hipLimit_t, value: u64) -> Result<()> {
     let device = current_device();
+    check_range(limit)?;
     match limit {
         hipLimitStackSize => {
             require(value <= MAX_STACK_BYTES, "a stack must be smaller than 128 KiB")?;
@@ -85,12 +91,25 @@ fn hipDeviceSetLimit(limit: hipLimit_t, value: u64) -> Result<()> {
             require(value < device.model().memory_bytes, "the heap must be smaller than the device's memory")?;
             device.settings().heap_bytes = value;
         }
-        _ => refuse(limit)?,
+        hipExtLimitScratchCurrent => {
+            require(value <= max_scratch_bytes(device), "the limit is above its maximum")?;
+            device.settings().kept_scratch_bytes = value;
+        }
+        _ => return Err(unsupported_limit()),
     }
     Ok(())
 }
 
-fn refuse<T>(limit: hipLimit_t) -> Result<T> {
-    require(limit.name().is_some(), "the limit is unknown")?;
-    Err(hipErrorUnsupportedLimit.because("AMD's GPUs have no such limit"))
+/// The largest stack, for each thread that the device can hold.
+fn max_scratch_bytes(device: &Device) -> u64 {
+    let model = device.model();
+    MAX_STACK_BYTES * u64::from(model.compute_units * model.waves_per_compute_unit * model.wave_size)
+}
+
+fn check_range(limit: hipLimit_t) -> Result<()> {
+    require(limit.0 < RELEASE.limit_range, "the limit is unknown")
+}
+
+fn unsupported_limit() -> Error {
+    hipErrorUnsupportedLimit.because("AMD's GPUs have no such limit")
 }

@@ -1,5 +1,6 @@
 //! Reaching into the program: its memory, named by bare addresses, and its libraries.
 
+use std::os::fd::{FromRawFd, OwnedFd};
 use std::path::Path;
 
 use emu_core::{Device, Extent, Fill, Pitched, Signal, SignalAction, Transfer};
@@ -49,6 +50,15 @@ pub fn store_pointer(slot: Variable, value: Address) -> Result<()> {
     // SAFETY: the slot is in device memory, which is mapped in the host and to which no reference points.
     unsafe { (slot.address as *mut Address).write_unaligned(value) };
     Ok(())
+}
+
+/// Our own copy of one of the program's file descriptors.
+pub fn descriptor(number: i32) -> Result<OwnedFd> {
+    // SAFETY: the call refuses a number that is not open.
+    let copy = unsafe { libc::fcntl(number, libc::F_DUPFD_CLOEXEC, 0) };
+    require(copy >= 0, "the file descriptor is not open, or the process has too many")?;
+    // SAFETY: the copy is new, so nothing else owns it.
+    Ok(unsafe { OwnedFd::from_raw_fd(copy) })
 }
 
 pub fn open_stand_ins(library: &Path) -> std::result::Result<StandIns, StandInError> {

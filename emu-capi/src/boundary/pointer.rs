@@ -186,6 +186,12 @@ impl Untyped {
     }
 }
 
+impl<T> From<Untyped> for OutArray<T> {
+    fn from(pointer: Untyped) -> Self {
+        Self(pointer.0, PhantomData)
+    }
+}
+
 impl<T> From<Out<T>> for Untyped {
     fn from(out: Out<T>) -> Self {
         Self(out.0)

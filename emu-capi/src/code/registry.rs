@@ -102,7 +102,10 @@ pub fn default_device() -> Option<DeviceModel> {
     let unregistered = binaries.is_empty().then(code_of_executable).flatten();
     let images = binaries.iter().filter_map(|(_, binary)| binary.program.image().ok()).chain(unregistered.as_deref());
     let images: Vec<_> = images.filter_map(|image| Image::parse(image).ok()).collect();
-    let lacking = |model: &&DeviceModel| images.iter().filter(|image| !image.has_code_for(model.target_id)).count();
+    let lacking = |model: &&DeviceModel| {
+        let targets = [model.target_id, model.with_xnack().target_id];
+        images.iter().filter(|image| !targets.iter().any(|target| image.has_code_for(target))).count()
+    };
     MODELS.iter().min_by_key(lacking).copied()
 }
 

@@ -3,21 +3,26 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::{HUGE_PAGE, Mapping, PAGE};
+use super::{HUGE_PAGE, Mapping, MemoryFile, PAGE};
 use crate::Result;
 
 /// How much freed memory a zone keeps for reuse before it returns all of it to the system.
 const MAX_IDLE_BYTES: u64 = 512 << 20;
+/// Programs reserve several times a device's size, and sometimes a fixed amount whatever the device.
+const RESERVABLE_BYTES: std::ops::RangeInclusive<u64> = 256 << 30..=1 << 40;
 
 pub(super) struct Arena {
     mapping: Mapping,
     small: Zone,
     /// Backed by huge pages.
     large: Zone,
+    /// For the addresses that programs reserve, and map themselves.
+    reservable: Zone,
 }
 
 /// A best-fit allocator of addresses.
 struct Zone {
+    range: Range<u64>,
     unit: u64,
     holes_by_start: BTreeMap<u64, u64>,
     holes_by_size: BTreeSet<(u64, u64)>,
@@ -32,11 +37,14 @@ impl Arena {
     pub fn reserve(capacity: u64) -> Result<Self> {
         let capacity = capacity.next_multiple_of(HUGE_PAGE);
         // Rounding to huge pages can double a large allocation.
-        let mapping = Mapping::reserve(3 * capacity)?;
+        let essential = 3 * capacity;
+        let reservable = (4 * capacity).clamp(*RESERVABLE_BYTES.start(), *RESERVABLE_BYTES.end());
+        let mapping = Mapping::reserve(essential + reservable).or_else(|_| Mapping::reserve(essential))?;
         let Range { start, end } = mapping.range();
-        let middle = start + capacity;
-        mapping.prefer_huge_pages(middle..end);
-        Ok(Self { mapping, small: Zone::new(start..middle, PAGE), large: Zone::new(middle..end, HUGE_PAGE) })
+        let large = start + capacity..start + essential;
+        mapping.prefer_huge_pages(large.clone());
+        let (small, reservable) = (Zone::new(start..large.start, PAGE), Zone::new(large.end..end, PAGE));
+        Ok(Self { mapping, small, large: Zone::new(large, HUGE_PAGE), reservable })
     }
 
     pub fn range(&self) -> Range<u64> {
@@ -57,31 +65,76 @@ impl Arena {
             }
         }
     }
+
+    /// Takes addresses alone: at `wish` if they are free there, or else anywhere.
+    pub fn take_addresses(&mut self, size: u64, alignment: u64, wish: u64) -> Option<u64> {
+        let zone = &mut self.reservable;
+        let alignment = alignment.max(PAGE);
+        let wished = wish.is_multiple_of(alignment).then(|| zone.take_at(wish, size)).flatten();
+        wished.or_else(|| {
+            let alignment = if size < HUGE_PAGE { alignment } else { alignment.max(HUGE_PAGE) };
+            let start = zone.best_hole(size.checked_add(alignment - PAGE)?)?;
+            zone.take_at(start.next_multiple_of(alignment), size)
+        })
+    }
+
+    pub fn give_back_addresses(&mut self, address: u64, size: u64) {
+        self.reservable.give_back(address, size);
+    }
+
+    /// A new file with the contents of `pages`.
+    pub fn copy_to_file(&self, pages: Range<u64>) -> Result<MemoryFile> {
+        MemoryFile::filled(pages.end - pages.start, |offset, bytes| {
+            self.mapping.read(pages.start + offset, bytes);
+            Ok(())
+        })
+    }
+
+    pub fn overlay(&self, pages: Range<u64>, file: &MemoryFile, offset: u64) -> Result<()> {
+        self.mapping.overlay(pages, file, offset)
+    }
+
+    pub fn remove_overlay(&self, pages: Range<u64>) -> Result<()> {
+        self.mapping.remove_overlay(pages.clone())?;
+        if self.large.range.contains(&pages.start) {
+            self.mapping.prefer_huge_pages(pages);
+        }
+        Ok(())
+    }
 }
 
 impl Zone {
     fn new(range: Range<u64>, unit: u64) -> Self {
         let (holes_by_start, holes_by_size) = Default::default();
-        let mut zone = Self { unit, holes_by_start, holes_by_size, frontier: range.start, idle_bytes: 0 };
-        zone.add_hole(range.start, range.end - range.start);
+        let Range { start, end } = range;
+        let mut zone = Self { range, unit, holes_by_start, holes_by_size, frontier: start, idle_bytes: 0 };
+        zone.add_hole(start, end - start);
         zone
     }
 
     fn take(&mut self, size: u64) -> Option<u64> {
         let size = size.next_multiple_of(self.unit);
-        let &(hole_size, start) = self.holes_by_size.range((size, 0)..).next()?;
-        self.remove_hole(start, hole_size);
-        if hole_size > size {
-            self.add_hole(start + size, hole_size - size);
-        }
-        self.idle_bytes = self.idle_bytes.saturating_sub(size.min(self.frontier - start));
-        self.frontier = self.frontier.max(start + size);
+        self.take_at(self.best_hole(size)?, size)
+    }
+
+    fn best_hole(&self, size: u64) -> Option<u64> {
+        self.holes_by_size.range((size, 0)..).next().map(|&(_, start)| start)
+    }
+
+    fn take_at(&mut self, start: u64, size: u64) -> Option<u64> {
+        let (&hole, &hole_size) = self.holes_by_start.range(..=start).next_back()?;
+        let end = start.checked_add(size).filter(|&end| end <= hole + hole_size)?;
+        self.remove_hole(hole, hole_size);
+        self.add_hole(hole, start - hole);
+        self.add_hole(end, hole + hole_size - end);
+        self.idle_bytes = self.idle_bytes.saturating_sub(size.min(self.frontier.saturating_sub(start)));
+        self.frontier = self.frontier.max(end);
         Some(start)
     }
 
     fn give_back(&mut self, mut start: u64, size: u64) {
         let mut end = start + size.next_multiple_of(self.unit);
-        self.idle_bytes += end - start;
+        self.idle_bytes = self.idle_bytes.saturating_add(end - start);
         if let Some(&size) = self.holes_by_start.get(&end) {
             self.remove_hole(end, size);
             end += size;
@@ -96,8 +149,10 @@ impl Zone {
     }
 
     fn add_hole(&mut self, start: u64, size: u64) {
-        self.holes_by_start.insert(start, size);
-        self.holes_by_size.insert((size, start));
+        if size > 0 {
+            self.holes_by_start.insert(start, size);
+            self.holes_by_size.insert((size, start));
+        }
     }
 
     fn remove_hole(&mut self, start: u64, size: u64) {

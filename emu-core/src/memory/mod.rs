@@ -1,23 +1,45 @@
 //! Device-visible memory: one reserved address range, who owns which part, and which device may touch it.
 
+mod advice;
+mod allocation;
 mod arena;
+mod file;
 mod mapping;
+mod pageable;
 mod permissions;
+mod physical;
 mod registered;
+mod reservation;
+mod sharing;
 mod transfer;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
+use std::sync::Arc;
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
+use self::advice::Hints;
+pub use self::advice::{Advice, Coherence, Place, RangeAttributes};
+pub use self::allocation::Allocation;
 use self::arena::Arena;
+pub(crate) use self::file::MemoryFile;
+pub use self::file::Ticket;
 use self::mapping::Mapping;
+pub(crate) use self::mapping::SharedCounters;
 pub use self::mapping::is_mapped;
+use self::pageable::PageableMemory;
 pub use self::permissions::{Access, Permissions};
+use self::physical::CommonFile;
+pub use self::physical::PhysicalMemory;
+pub use self::sharing::MemoryTicket;
+use self::sharing::Opened;
 pub use self::transfer::{Extent, Fill, Pitched, Transfer};
 use crate::error::require;
+use crate::scheduler::Completion;
 use crate::{DeviceModel, Error, Result};
+
+const NOT_ALLOCATED: Error = Error::InvalidValue("the address is in no live allocation");
 
 /// The unit of allocation and of protection.
 pub const PAGE: u64 = 4 << 10;
@@ -56,30 +78,52 @@ impl AllocationInfo {
     }
 }
 
-/// Owns a piece of device-visible memory. Its contents start out undefined, and dropping it frees it at once.
-pub struct Allocation {
-    memory: &'static Memory,
-    info: AllocationInfo,
-    /// Other devices that have been given this allocation alone.
-    guests: Vec<usize>,
-}
-
 pub struct Memory {
     range: Range<u64>,
     /// One table per device.
     permissions: Vec<Permissions>,
     ledger: RwLock<Ledger>,
+    /// What other processes have exported to this one, by the id of its file.
+    opened: Mutex<HashMap<u64, Opened>>,
 }
 
+/// Its write lock also keeps two changes to a table of permissions apart.
 struct Ledger {
     arena: Arena,
-    live: BTreeMap<u64, AllocationInfo>,
+    live: BTreeMap<u64, Entry>,
     allocated: u64,
-    /// Pairs of a device and another whose memory it sees.
-    peers: BTreeSet<(usize, usize)>,
+    /// The start and end of each range of addresses that the program has reserved.
+    reservations: BTreeMap<u64, u64>,
+    common_file: CommonFile,
+    hints: Hints,
+    /// For a device and another whose memory it has been shown, whether that access is still enabled.
+    peers: BTreeMap<(usize, usize), bool>,
     free_device_bytes: Vec<u64>,
     free_pinned_bytes: u64,
     free_managed_bytes: u64,
+}
+
+struct Entry {
+    info: AllocationInfo,
+    backing: Backing,
+    /// Other devices that have been given this allocation alone.
+    guests: Vec<usize>,
+    /// Unfinished copies and fills of it on other devices, for which freeing it does not wait.
+    visits: Vec<Completion>,
+    /// Whether a plain copy or fill of it always makes the host wait.
+    is_synchronous: bool,
+}
+
+/// What lies behind an allocation's addresses.
+enum Backing {
+    Private,
+    /// The program's own memory.
+    Registered,
+    Exported(MemoryFile),
+    /// Counts against the device of the process that exported it.
+    Imported(MemoryFile),
+    /// Mapped by the program into addresses that it reserved.
+    Physical(Arc<PhysicalMemory>),
 }
 
 impl Memory {
@@ -91,36 +135,51 @@ impl Memory {
         let free_managed_bytes = host_bytes + device_bytes;
         let arena = Arena::reserve(device_bytes + host_bytes + free_managed_bytes)?;
         let range = arena.range();
+        let tables = models.iter().map(|model| Permissions::new(range.clone(), model.has_xnack()));
         Ok(Self {
-            permissions: models.iter().map(|_| Permissions::new(range.clone())).collect::<Result<_>>()?,
+            permissions: tables.collect::<Result<_>>()?,
             range,
             ledger: RwLock::new(Ledger {
                 arena,
                 live: BTreeMap::new(),
                 allocated: 0,
-                peers: BTreeSet::new(),
+                reservations: BTreeMap::new(),
+                common_file: CommonFile::default(),
+                hints: Hints::default(),
+                peers: BTreeMap::new(),
                 free_device_bytes,
                 free_pinned_bytes: host_bytes,
                 free_managed_bytes,
             }),
+            opened: Mutex::default(),
         })
     }
 
     /// The live allocation that contains `address`.
     pub fn find(&self, address: u64) -> Option<AllocationInfo> {
-        let ledger = self.ledger.read();
-        ledger.live.range(..=address).next_back().map(|(_, info)| *info).filter(|info| address < info.end())
+        self.ledger.read().entry(address).ok().map(|entry| entry.info)
     }
 
-    /// The one allocation that holds all `size` bytes at `address`, or none if they are pageable memory.
+    /// The one allocation that holds all `size` bytes at `address`, or none if they are pageable memory. In reserved
+    /// addresses they may run on through neighbouring mappings, and this is the first.
     pub fn locate(&self, address: u64, size: u64) -> Result<Option<AllocationInfo>> {
         let end = address.checked_add(size).ok_or(Error::InvalidValue("the range wraps around"))?;
         if end <= self.range.start || address >= self.range.end {
             return Ok(self.find(address).filter(|registered| end <= registered.end()));
         }
-        let info = self.find(address).ok_or(Error::InvalidValue("the address is in no live allocation"))?;
-        require(end <= info.end(), "the range runs past the end of its allocation")?;
-        Ok(Some(info))
+        let ledger = self.ledger.read();
+        let info = ledger.entry(address)?.info;
+        let is_covered = end <= info.end() || ledger.mappings_over(address..end).is_ok();
+        require(is_covered, "the range runs past the end of its allocation").and(Ok(Some(info)))
+    }
+
+    pub fn is_synchronous(&self, address: u64) -> bool {
+        self.ledger.read().entry(address).is_ok_and(|entry| entry.is_synchronous)
+    }
+
+    /// Decides whether a plain copy or fill of the allocation at `address` always makes the host wait.
+    pub fn set_synchronous(&self, address: u64, is_synchronous: bool) -> Result<()> {
+        self.ledger.write().entry_mut(address).map(|entry| entry.is_synchronous = is_synchronous)
     }
 
     pub(crate) fn permissions(&self, device: usize) -> &Permissions {
@@ -131,50 +190,70 @@ impl Memory {
         self.ledger.read().free_device_bytes[device]
     }
 
-    pub(crate) fn allocate(
-        &'static self,
-        device: usize,
-        kind: MemoryKind,
-        size: u64,
-        flags: u32,
-    ) -> Result<Allocation> {
-        require(size > 0, "an allocation cannot be empty")?;
-        let mut ledger = self.ledger.write();
-        let charge = size.checked_next_multiple_of(PAGE).filter(|charge| charge <= ledger.budget(device, kind));
-        let charge = charge.ok_or(Error::OutOfMemory)?;
-        let address = ledger.arena.take(charge).ok_or(Error::OutOfMemory)?;
-        *ledger.budget(device, kind) -= charge;
-        ledger.allocated += 1;
-        let info = AllocationInfo { address, size, kind, device, flags, id: ledger.allocated };
-        ledger.live.insert(address, info);
-        self.grant(&mut ledger, &info, info.pages(), Some(Access::Write));
-        Ok(Allocation { memory: self, info, guests: Vec::new() })
-    }
-
     /// Shows or hides the device memory of `owner`, present and future. Returns whether that changed anything.
     pub(crate) fn set_peer_access(&self, viewer: usize, owner: usize, is_enabled: bool) -> bool {
         let mut ledger = self.ledger.write();
-        let pair = (viewer, owner);
-        let has_changed = if is_enabled { ledger.peers.insert(pair) } else { ledger.peers.remove(&pair) };
-        let is_affected = |info: &&AllocationInfo| info.kind == MemoryKind::Device && info.device == owner;
-        for info in ledger.live.values().take_while(|_| has_changed).filter(is_affected) {
-            self.permissions[viewer].set(info.pages(), is_enabled.then_some(Access::Write));
+        if is_enabled == (ledger.peers.get(&(viewer, owner)) == Some(&true)) {
+            return false;
         }
-        has_changed
+        ledger.peers.insert((viewer, owner), is_enabled);
+        let is_affected = |entry: &&Entry| {
+            let has_own_rule = entry.guests.contains(&viewer) || entry.physical().is_some();
+            entry.info.kind == MemoryKind::Device && entry.info.device == owner && !has_own_rule
+        };
+        for entry in ledger.live.values().filter(is_affected) {
+            self.permissions[viewer].set(entry.info.pages(), is_enabled.then_some(Access::Write));
+        }
+        true
     }
 
-    /// The ledger's write lock keeps two changes to a table apart.
-    fn grant(&self, ledger: &mut Ledger, info: &AllocationInfo, pages: Range<u64>, access: Option<Access>) {
-        for (viewer, table) in self.permissions.iter().enumerate() {
-            if info.kind != MemoryKind::Device || viewer == info.device || ledger.peers.contains(&(viewer, info.device))
-            {
-                table.set(pages.clone(), access);
-            }
+    /// Keeps the allocation at `address` from being recycled before `visit` is complete.
+    pub(crate) fn note_visit(&self, address: u64, visit: &Completion) {
+        if let Ok(Entry { visits, .. }) = self.ledger.write().entry_mut(address) {
+            visits.retain(|earlier| !earlier.is_complete() && earlier.stream() != visit.stream());
+            visits.push(visit.clone());
         }
+    }
+
+    pub(crate) fn take_visits(&self, address: u64) -> Vec<Completion> {
+        self.ledger.write().entry_mut(address).map(|entry| std::mem::take(&mut entry.visits)).unwrap_or_default()
     }
 }
 
 impl Ledger {
+    fn entry(&self, address: u64) -> Result<&Entry> {
+        let before = self.live.range(..=address).next_back().map(|(_, entry)| entry);
+        before.filter(|entry| address < entry.info.end()).ok_or(NOT_ALLOCATED)
+    }
+
+    fn entry_mut(&mut self, address: u64) -> Result<&mut Entry> {
+        let before = self.live.range_mut(..=address).next_back().map(|(_, entry)| entry);
+        before.filter(|entry| address < entry.info.end()).ok_or(NOT_ALLOCATED)
+    }
+
+    fn add(
+        &mut self,
+        bytes: Range<u64>,
+        kind: MemoryKind,
+        device: usize,
+        flags: u32,
+        backing: Backing,
+    ) -> AllocationInfo {
+        self.allocated += 1;
+        let (address, size) = (bytes.start, bytes.end - bytes.start);
+        let info = AllocationInfo { address, size, kind, device, flags, id: self.allocated };
+        self.live
+            .insert(address, Entry { info, backing, guests: Vec::new(), visits: Vec::new(), is_synchronous: false });
+        info
+    }
+
+    /// Counts `size` bytes, rounded up to pages, against the memory of their kind, and returns that size.
+    fn charge(&mut self, device: usize, kind: MemoryKind, size: u64) -> Result<u64> {
+        let budget = self.budget(device, kind);
+        let charge = size.checked_next_multiple_of(PAGE).filter(|charge| charge <= budget);
+        charge.inspect(|charge| *budget -= charge).ok_or(Error::OutOfMemory)
+    }
+
     fn budget(&mut self, device: usize, kind: MemoryKind) -> &mut u64 {
         match kind {
             MemoryKind::Device => &mut self.free_device_bytes[device],
@@ -184,51 +263,8 @@ impl Ledger {
     }
 }
 
-impl Allocation {
-    /// Page-aligned, and valid on the host as well.
-    pub fn address(&self) -> u64 {
-        self.info.address
-    }
-
-    pub fn size(&self) -> u64 {
-        self.info.size
-    }
-
-    pub fn info(&self) -> &AllocationInfo {
-        &self.info
-    }
-
-    /// The contents, for filling in before the address is given to anything else.
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
-        // SAFETY: the arena is always mapped, and this part of it is ours alone while we live.
-        unsafe { std::slice::from_raw_parts_mut(self.info.address as *mut u8, self.info.size as usize) }
-    }
-
-    pub(crate) fn share_with(&mut self, device: usize) {
-        if !self.guests.contains(&device) {
-            let _ledger = self.memory.ledger.write();
-            self.memory.permissions[device].set(self.info.pages(), Some(Access::Write));
-            self.guests.push(device);
-        }
-    }
-
-    /// Makes kernels fault when they write to the pages that lie wholly within `offsets`.
-    pub fn make_read_only(&self, offsets: Range<u64>) {
-        let pages = self.info.pages();
-        let start = pages.start.saturating_add(offsets.start).min(pages.end).next_multiple_of(PAGE);
-        let end = pages.start.saturating_add(offsets.end).min(pages.end) / PAGE * PAGE;
-        self.memory.grant(&mut self.memory.ledger.write(), &self.info, start..end, Some(Access::Read));
-    }
-}
-
-impl Drop for Allocation {
-    fn drop(&mut self) {
-        let pages = self.info.pages();
-        let mut ledger = self.memory.ledger.write();
-        self.memory.grant(&mut ledger, &self.info, pages.clone(), None);
-        self.guests.iter().for_each(|&guest| self.memory.permissions[guest].set(pages.clone(), None));
-        ledger.live.remove(&pages.start);
-        *ledger.budget(self.info.device, self.info.kind) += pages.end - pages.start;
-        ledger.arena.give_back(pages.start, pages.end - pages.start);
+impl Entry {
+    fn physical(&self) -> Option<&Arc<PhysicalMemory>> {
+        if let Backing::Physical(physical) = &self.backing { Some(physical) } else { None }
     }
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8};
 
 use parking_lot::RwLock;
 
-use super::{HUGE_PAGE, Mapping, PAGE};
+use super::{HUGE_PAGE, Mapping, PAGE, PageableMemory};
 use crate::Result;
 
 /// Whoever may write may read.
@@ -30,13 +30,16 @@ pub struct Permissions {
     base: u64,
     huge_pages: &'static [AtomicU8],
     pages: &'static [AtomicU8],
-    /// The start and end of each range of the program's own memory that it has registered.
+    /// The start of each range of the program's own memory that it has registered, and the furthest end of that range
+    /// and those before it.
     registered: RwLock<BTreeMap<u64, u64>>,
     has_registered: AtomicBool,
+    /// Only on a device with XNACK.
+    pageable: Option<PageableMemory>,
 }
 
 impl Permissions {
-    pub(super) fn new(range: Range<u64>) -> Result<Self> {
+    pub(super) fn new(range: Range<u64>, has_xnack: bool) -> Result<Self> {
         let table = |unit| Mapping::reserve((range.end - range.start) / unit).map(Mapping::into_table);
         Ok(Self {
             base: range.start,
@@ -44,11 +47,12 @@ impl Permissions {
             pages: table(PAGE)?,
             registered: RwLock::default(),
             has_registered: AtomicBool::new(false),
+            pageable: has_xnack.then(|| PageableMemory::outside(range.clone())),
         })
     }
 
     /// Whether all `size` bytes at `address` may be accessed. If so they are mapped in the host too, and stay so
-    /// unless they are the program's own and it unregisters them.
+    /// unless they are the program's own and it unregisters or unmaps them.
     #[inline]
     pub fn allows(&self, address: u64, size: u64, access: Access) -> bool {
         let end = address.saturating_add(size);
@@ -56,12 +60,12 @@ impl Permissions {
         while let Some(address) = next.filter(|&next| next < end) {
             next = self.unit_allowing(address, access).map(|unit| unit.end);
         }
-        next.is_some()
+        next.is_some() || self.pageable_window(address, access).is_some_and(|window| end <= window.end)
     }
 
     /// A range around `address` that may be accessed, so that nearby accesses need no look-up of their own.
     pub fn window(&self, address: u64, access: Access) -> Option<Range<u64>> {
-        let own = self.unit_allowing(address, access)?;
+        let Some(own) = self.unit_allowing(address, access) else { return self.pageable_window(address, access) };
         let furthest = |neighbour: fn(&Range<u64>) -> u64| {
             let units = successors(Some(own.clone()), |unit| self.unit_allowing(neighbour(unit), access));
             units.take(WINDOW_REACH).last()
@@ -92,8 +96,21 @@ impl Permissions {
         Some(start / PAGE * PAGE..end.next_multiple_of(PAGE)).filter(|pages| pages.contains(&address))
     }
 
+    #[cold]
+    fn pageable_window(&self, address: u64, access: Access) -> Option<Range<u64>> {
+        self.pageable.as_ref()?.window(address, access)
+    }
+
+    /// Says that the program has had a chance to unmap some of its own memory.
+    pub(crate) fn forget_pageable_memory(&self) {
+        self.pageable.iter().for_each(PageableMemory::forget);
+    }
+
+    /// Whenever a range comes or goes, those that start within it must be registered anew, in rising order.
     pub(super) fn register(&self, range: Range<u64>) {
-        self.registered.write().insert(range.start, range.end);
+        let mut registered = self.registered.write();
+        let earlier_end = registered.range(..range.start).next_back().map_or(0, |(_, &end)| end);
+        registered.insert(range.start, range.end.max(earlier_end));
         self.has_registered.store(true, Relaxed);
     }
 
@@ -110,11 +127,14 @@ impl Permissions {
             let whole = first..first + PAGES_PER_HUGE_PAGE;
             let part = page..end.min(whole.end);
             page = part.end;
+            let before = entry.load(Relaxed);
+            if before == granted {
+                continue;
+            }
             if part == whole {
                 entry.store(granted, Release);
                 continue;
             }
-            let before = entry.load(Relaxed);
             if before != MIXED {
                 self.fill(whole, before);
                 entry.store(MIXED, Release);
@@ -136,7 +156,7 @@ mod tests {
 
     #[test]
     fn a_range_is_allowed_to_the_byte() {
-        let table = Permissions::new(BASE..BASE + 8 * HUGE_PAGE).unwrap();
+        let table = Permissions::new(BASE..BASE + 8 * HUGE_PAGE, false).unwrap();
         let (start, end) = (BASE + PAGE, BASE + 3 * HUGE_PAGE + PAGE);
         table.set(start..end, Some(Access::Write));
         assert!(table.allows(start, end - start, Access::Write));
@@ -149,7 +169,7 @@ mod tests {
 
     #[test]
     fn registered_ranges_open_their_pages_until_they_are_unregistered() {
-        let table = Permissions::new(BASE..BASE + HUGE_PAGE).unwrap();
+        let table = Permissions::new(BASE..BASE + HUGE_PAGE, false).unwrap();
         table.register(PAGE + 8..2 * PAGE);
         table.register(2 * PAGE..2 * PAGE + 8);
         assert!(table.allows(PAGE, 2 * PAGE, Access::Write));
@@ -160,7 +180,7 @@ mod tests {
 
     #[test]
     fn one_page_of_a_huge_page_can_be_read_only() {
-        let table = Permissions::new(BASE..BASE + HUGE_PAGE).unwrap();
+        let table = Permissions::new(BASE..BASE + HUGE_PAGE, false).unwrap();
         table.set(BASE..BASE + HUGE_PAGE, Some(Access::Write));
         table.set(BASE + PAGE..BASE + 2 * PAGE, Some(Access::Read));
         assert!(table.allows(BASE, HUGE_PAGE, Access::Read));

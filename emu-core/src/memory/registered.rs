@@ -1,11 +1,14 @@
 //! The program's own memory, lent to the devices. It lies outside the reserved range, so it takes a slower path.
 
-use super::{AllocationInfo, Memory, MemoryKind, is_mapped};
+use std::ops::Range;
+
+use super::{AllocationInfo, Backing, Entry, Ledger, Memory, MemoryKind, is_mapped};
+use crate::Result;
 use crate::error::require;
-use crate::{Error, Result};
 
 impl Memory {
-    /// Makes a range count as pinned memory, which every device sees.
+    /// Makes a range count as pinned memory, which every device sees. As in AMD's runtime it may overlap others, and
+    /// two that start together are one.
     ///
     /// # Safety
     /// The range must stay mapped and writable until it is unregistered, and no Rust reference may conflict with a
@@ -15,13 +18,10 @@ impl Memory {
         require(size > 0 && is_mapped(address..end), "the range is not the process's own memory")?;
         require(end <= self.range.start || address >= self.range.end, "the range is device-visible already")?;
         let mut ledger = self.ledger.write();
-        if ledger.live.range(..end).next_back().is_some_and(|(_, before)| before.end() > address) {
-            return Err(Error::AlreadyRegistered);
+        if ledger.live.get(&address).is_none_or(|earlier| earlier.info.size < size) {
+            ledger.add(address..end, MemoryKind::Pinned, device, flags, Backing::Registered);
+            self.show_registered(&mut ledger, address..end);
         }
-        ledger.allocated += 1;
-        let info = AllocationInfo { address, size, kind: MemoryKind::Pinned, device, flags, id: ledger.allocated };
-        ledger.live.insert(address, info);
-        self.permissions.iter().for_each(|table| table.register(address..end));
         Ok(())
     }
 
@@ -32,13 +32,21 @@ impl Memory {
 
     pub(crate) fn unregister(&self, start: u64) {
         let mut ledger = self.ledger.write();
-        ledger.live.remove(&start);
-        self.permissions.iter().for_each(|table| table.unregister(start));
+        if let Some(Entry { info, .. }) = ledger.live.remove(&start) {
+            self.permissions.iter().for_each(|table| table.unregister(start));
+            self.show_registered(&mut ledger, start..info.end());
+        }
     }
 
     pub(crate) fn unregister_all(&self, device: usize) {
-        let is_doomed = |info: &&AllocationInfo| info.device == device && !self.range.contains(&info.address);
-        let doomed: Vec<_> = self.ledger.read().live.values().filter(is_doomed).map(|info| info.address).collect();
+        let is_doomed = |entry: &&Entry| entry.info.device == device && matches!(entry.backing, Backing::Registered);
+        let doomed: Vec<_> = self.ledger.read().live.values().filter(is_doomed).map(|it| it.info.address).collect();
         doomed.into_iter().for_each(|start| self.unregister(start));
+    }
+
+    fn show_registered(&self, ledger: &mut Ledger, starts: Range<u64>) {
+        for (&start, entry) in ledger.live.range(starts) {
+            self.permissions.iter().for_each(|table| table.register(start..entry.info.end()));
+        }
     }
 }

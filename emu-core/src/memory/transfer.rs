@@ -1,6 +1,6 @@
 //! Copies and fills. They run as kernels whose blocks are pieces of rows, so large ones use every core.
 
-use super::{AllocationInfo, Memory, mapping};
+use super::{Access, AllocationInfo, Memory, mapping};
 use crate::error::require;
 use crate::{Batch, Error, Fault, FaultKind, Kernel, Progress, Result};
 
@@ -62,7 +62,7 @@ impl Pitched {
     }
 
     /// The allocation that holds the box, or none if it is in the host's own memory.
-    fn validate(&self, extent: Extent, memory: &Memory) -> Result<Option<AllocationInfo>> {
+    fn validate(&self, extent: Extent, memory: &Memory, access: Access) -> Result<Option<AllocationInfo>> {
         require(extent.height <= 1 || self.row_pitch >= extent.width, "rows are wider than their pitch")?;
         let slice = self.span(Extent { depth: 1, ..extent });
         require(extent.depth <= 1 || self.slice_pitch >= slice, "slices are larger than their pitch")?;
@@ -70,6 +70,7 @@ impl Pitched {
         let allocation = memory.locate(self.address, span)?;
         let is_readable = allocation.is_some() || span == 0 || mapping::is_mapped(self.address..self.address + span);
         require(is_readable, "the address is in neither device memory nor the process's own")?;
+        memory.check_mappings_allow(self.address..self.address + span, access)?;
         Ok(allocation)
     }
 
@@ -99,8 +100,8 @@ impl Transfer {
     /// # Safety
     /// Whenever the copy runs, its pageable ends must be valid, and no Rust reference may conflict with either end.
     pub unsafe fn new(memory: &'static Memory, destination: Pitched, source: Pitched, extent: Extent) -> Result<Self> {
-        let destination_allocation = destination.validate(extent, memory)?;
-        let source_allocation = source.validate(extent, memory)?;
+        let destination_allocation = destination.validate(extent, memory, Access::Write)?;
+        let source_allocation = source.validate(extent, memory, Access::Read)?;
         Ok(Self { memory, destination, source, extent, destination_allocation, source_allocation, staging: Vec::new() })
     }
 
@@ -171,7 +172,7 @@ impl Fill {
     ) -> Result<Self> {
         require(matches!(element_bytes, 1 | 2 | 4), "an element has 1, 2 or 4 bytes")?;
         require(extent.width.is_multiple_of(element_bytes.into()), "a row holds whole elements")?;
-        let allocation = destination.validate(extent, memory)?;
+        let allocation = destination.validate(extent, memory, Access::Write)?;
         let allocation = allocation.ok_or(Error::InvalidValue("the device cannot see pageable memory"))?;
         Ok(Self { memory, destination, extent, allocation, value, element_bytes })
     }

@@ -8,6 +8,7 @@
 mod float_environment;
 mod host;
 mod job;
+mod pause;
 mod tasks;
 
 use std::num::NonZero;

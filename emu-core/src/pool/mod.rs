@@ -1,9 +1,11 @@
 //! Stream-ordered memory pools. Reuse is decided inside the allocating call, which never waits for a stream.
 
+mod sharing;
+
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::runtime::Loan;
 use crate::scheduler::Completion;
@@ -41,6 +43,7 @@ pub struct PoolUsage {
 pub struct MemPool {
     device: &'static Device,
     max_bytes: Option<u64>,
+    is_exportable: bool,
     heap: Mutex<Heap>,
 }
 
@@ -61,11 +64,13 @@ struct Block {
     entitled_streams: Vec<StreamId>,
     /// The point in a stream at which it was freed; none after a free that waited.
     freed_at: Option<Completion>,
+    /// Another process's memory, which this pool must not hand out again.
+    is_imported: bool,
 }
 
 impl MemPool {
     pub fn new(device: &'static Device, max_bytes: Option<u64>) -> Arc<Self> {
-        Arc::new(Self { device, max_bytes, heap: Mutex::default() })
+        Arc::new(Self { device, max_bytes, is_exportable: false, heap: Mutex::default() })
     }
 
     pub fn device(&self) -> &'static Device {
@@ -119,15 +124,8 @@ impl MemPool {
             Some(block) => block.allocation,
             None => self.grow(&mut heap, size)?,
         };
-        let address = allocation.address();
-        let usage = &mut heap.usage;
-        usage.used += allocation.size();
-        usage.used_high = usage.used_high.max(usage.used);
-        usage.reserved_high = usage.reserved_high.max(usage.reserved);
-        heap.busy.insert(address, Block { allocation, entitled_streams: vec![stream.id()], freed_at: None });
-        drop(heap);
-        self.device.runtime().record_loan(address, Loan::Pooled(self.clone()));
-        Ok(address)
+        Ok(self
+            .lend(heap, Block { allocation, entitled_streams: vec![stream.id()], freed_at: None, is_imported: false }))
     }
 
     /// Releases blocks whose free has been passed, until at most `keep_bytes` are free.
@@ -156,6 +154,11 @@ impl MemPool {
         block.entitled_streams.extend(freed_at.as_ref().map(Completion::stream));
         block.freed_at = freed_at;
         heap.usage.used -= block.allocation.size();
+        if block.is_imported {
+            heap.usage.reserved -= block.allocation.size();
+            self.release(block);
+            return;
+        }
         heap.free.insert((block.allocation.size(), address), block);
         drop(heap);
         self.device.note_free_block(self);
@@ -174,6 +177,24 @@ impl MemPool {
         }
     }
 
+    fn lend(self: &Arc<Self>, mut heap: MutexGuard<Heap>, block: Block) -> u64 {
+        let (address, usage) = (block.allocation.address(), &mut heap.usage);
+        usage.used += block.allocation.size();
+        usage.used_high = usage.used_high.max(usage.used);
+        usage.reserved_high = usage.reserved_high.max(usage.reserved);
+        heap.busy.insert(address, block);
+        drop(heap);
+        self.device.runtime().record_loan(address, Loan::Pooled(self.clone()));
+        address
+    }
+
+    /// Work ahead of the block's free may still be using it.
+    fn release(&self, block: Block) {
+        if let Some(freed_at) = &block.freed_at {
+            self.device.runtime().scheduler.drop_after(freed_at, block.allocation);
+        }
+    }
+
     fn grow(&self, heap: &mut Heap, size: u64) -> Result<Allocation> {
         if self.max_bytes.is_some_and(|max| heap.usage.reserved.saturating_add(size) > max) {
             return Err(Error::OutOfMemory);
@@ -187,12 +208,7 @@ impl MemPool {
 
 impl Drop for MemPool {
     fn drop(&mut self) {
-        // Work ahead of a free may still be using the block.
-        for block in std::mem::take(&mut self.heap.get_mut().free).into_values() {
-            if let Some(freed_at) = &block.freed_at {
-                self.device.runtime().scheduler.drop_after(freed_at, block.allocation);
-            }
-        }
+        std::mem::take(&mut self.heap.get_mut().free).into_values().for_each(|block| self.release(block));
     }
 }
 
