@@ -15,6 +15,10 @@ pub struct Release {
     pub aborts_on_fault: bool,
     /// For an empty launch, or one whose blocks are too large for any kernel.
     pub bad_launch_shape: Status,
+    /// Whether a `hipFunction_t` may stand for a kernel's host address in a launch.
+    pub launches_handles_as_addresses: bool,
+    /// Whether the devices of one launch may each run another kernel.
+    pub launches_unmatched_kernels: bool,
     /// The number that the release's headers give to a type of memory.
     pub memory_type: fn(hipMemoryType) -> hipMemoryType,
     pub describes_unknown_pointer: bool,
@@ -23,6 +27,10 @@ pub struct Release {
     pub has_narrow_driver_copies: bool,
     /// Whether a program may read an array's fields through its handle.
     pub shows_array_fields: bool,
+    /// Whether each axis of a texture has its own address mode, or all have the first.
+    pub addresses_each_axis: bool,
+    /// For a texture without a description, or over linear memory that does not suit it.
+    pub bad_texture: Status,
     /// For a reservation of addresses with a size or an alignment that cannot be had.
     pub bad_reservation: Status,
     /// For physical memory on a device that does not exist.
@@ -79,11 +87,15 @@ const HIP_6: Release = Release {
     keeps_last_failure: false,
     aborts_on_fault: true,
     bad_launch_shape: hipErrorInvalidValue,
+    launches_handles_as_addresses: false,
+    launches_unmatched_kernels: true,
     memory_type: |kind| kind,
     describes_unknown_pointer: true,
     describes_null_pointer: false,
     has_narrow_driver_copies: false,
     shows_array_fields: false,
+    addresses_each_axis: false,
+    bad_texture: hipErrorInvalidValue,
     bad_reservation: hipErrorOutOfMemory,
     bad_physical_location: hipErrorInvalidValue,
     limit_range: 3,
@@ -103,7 +115,11 @@ const HIP_7: Release = Release {
     keeps_last_failure: true,
     aborts_on_fault: false,
     bad_launch_shape: hipErrorInvalidConfiguration,
+    launches_handles_as_addresses: true,
+    launches_unmatched_kernels: false,
     describes_null_pointer: true,
+    addresses_each_axis: true,
+    bad_texture: hipErrorInvalidChannelDescriptor,
     bad_reservation: hipErrorInvalidValue,
     bad_physical_location: hipErrorInvalidDevice,
     limit_range: 0x1003,

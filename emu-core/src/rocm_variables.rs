@@ -11,7 +11,7 @@ pub struct RocmVariables {
     rocr_devices: Option<String>,
     /// HIP's own list, which chooses among what the other leaves.
     hip_devices: Option<String>,
-    pub(crate) launches_block: bool,
+    pub launches_block: bool,
     enables_xnack: bool,
 }
 

@@ -14,7 +14,7 @@ use crate::workspace::Workspace;
 use crate::{Function, demangle};
 
 /// The hardware gives out shared and private memory in these units, so a small overrun is harmless there.
-const SHARED_GRANULE: u32 = 512;
+pub const SHARED_GRANULE: u32 = 512;
 const PRIVATE_GRANULE: u32 = 16;
 
 pub(crate) struct Launch {

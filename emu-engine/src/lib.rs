@@ -11,9 +11,12 @@ mod launch;
 mod math;
 mod module;
 mod program;
+mod texel;
 mod trouble;
 mod workgroup;
 mod workspace;
 
 pub use grid::{GridGroup, GridKind};
+pub use launch::SHARED_GRANULE;
 pub use module::{Function, LoadError, Module, Variable, demangle};
+pub use texel::{describe_sampler, describe_view};

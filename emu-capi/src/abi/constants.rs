@@ -29,6 +29,11 @@ c_constants! {
         hipArraySurfaceLoadStore = 0x2,
         hipArrayCubemap = 0x4,
 
+        HIP_TRSA_OVERRIDE_FORMAT = 0x1,
+        HIP_TRSF_READ_AS_INTEGER = 0x1,
+        HIP_TRSF_NORMALIZED_COORDINATES = 0x2,
+        HIP_TRSF_SRGB = 0x10,
+
         hipMemAttachGlobal = 1,
         hipMemAttachHost = 2,
         hipMemAttachSingle = 4,
@@ -56,6 +61,9 @@ c_constants! {
         hipEventWaitExternal = 1,
 
         hipOccupancyDisableCachingOverride = 1,
+
+        hipCooperativeLaunchMultiDeviceNoPreSync = 0x1,
+        hipCooperativeLaunchMultiDeviceNoPostSync = 0x2,
 
         hipUserObjectNoDestructorSync = 1,
         hipGraphUserObjectMove = 1,

@@ -36,6 +36,8 @@ c_enums! {
 // The rest is new in HIP 7.
 
 pub const hipLaunchAttributeSynchronizationPolicy: hipLaunchAttributeID = hipLaunchAttributeID(3);
+pub const hipLaunchAttributeMemSyncDomainMap: hipLaunchAttributeID = hipLaunchAttributeID(9);
+pub const hipLaunchAttributeMemSyncDomain: hipLaunchAttributeID = hipLaunchAttributeID(10);
 
 pub const hipSyncPolicyAuto: i32 = 1;
 pub const hipSyncPolicySpin: i32 = 2;

@@ -11,12 +11,15 @@ mod constants;
 mod enums;
 mod graph_enums;
 mod graph_structs;
+mod hip_7_structs;
 mod image_enums;
+mod launch_structs;
 mod memory_enums;
 mod memory_structs;
 mod properties;
 mod status;
 mod structs;
+mod texture_structs;
 
 pub use array_structs::*;
 pub use attributes::*;
@@ -24,12 +27,15 @@ pub use constants::*;
 pub use enums::*;
 pub use graph_enums::*;
 pub use graph_structs::*;
+pub use hip_7_structs::*;
 pub use image_enums::*;
+pub use launch_structs::*;
 pub use memory_enums::*;
 pub use memory_structs::*;
 pub use properties::*;
 pub use status::*;
 pub use structs::*;
+pub use texture_structs::*;
 
 #[cfg(test)]
 mod tests {
@@ -53,11 +59,13 @@ mod tests {
             graph_enums::facts,
             graph_structs::facts,
             image_enums::facts,
+            launch_structs::facts,
             memory_enums::facts,
             memory_structs::facts,
             properties::facts,
             status::facts,
             structs::facts,
+            texture_structs::facts,
         ];
         let mut source = String::from(PRELUDE);
         for (fact, ours) in files.iter().flat_map(|facts| facts()) {

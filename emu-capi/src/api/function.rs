@@ -40,7 +40,7 @@ fn hipFuncGetAttribute(value: Out<i32>, attribute: hipFunction_attribute, functi
 fn hipFuncSetAttribute(kernel: KernelAddress, attribute: hipFuncAttribute, value: i32) -> Result<()> {
     check_given(kernel)?;
     require(attribute.name().is_some(), "the attribute is unknown")?;
-    let function = kernel.get().or_status(hipErrorInvalidSymbol)?;
+    let function = kernel.get_or_handle().or_status(hipErrorInvalidSymbol)?;
     let function = function.on(current_device())?;
     match attribute {
         hipFuncAttributeMaxDynamicSharedMemorySize => function.set_dynamic_shared_limit(value as u32),

@@ -1,47 +1,15 @@
-//! Launching kernels. `<<<>>>` pushes a configuration, which the kernel's stub pops for `hipLaunchKernel`.
+//! Launching kernels, by host address or by handle.
 
-use std::cell::RefCell;
-use std::mem::ManuallyDrop;
-
-use bytemuck::Zeroable;
-use emu_core::{Event, LaunchShape, Operation};
-use smallvec::SmallVec;
+use emu_core::{Event, Operation, Stream};
+use emu_engine::GridKind;
 
 use super::properties::MAX_GRID;
 use crate::code::registry::KernelAddress;
-use crate::code::{Function, Launch};
+use crate::code::{Function, Geometry, Launch};
 use crate::prelude::*;
 
-type Configuration = (dim3, dim3, u64, StreamHandle);
-
-thread_local! {
-    /// A stack, since a launch's arguments may launch too. It has no destructor, so that destructors can use it.
-    static CONFIGURATIONS: RefCell<ManuallyDrop<SmallVec<[Configuration; 4]>>> =
-        const { RefCell::new(ManuallyDrop::new(SmallVec::new_const())) };
-}
-
-#[hip_api(needs_no_device)]
-fn __hipPushCallConfiguration(grid: dim3, block: dim3, shared_bytes: u64, stream: StreamHandle) -> Result<()> {
-    CONFIGURATIONS.with_borrow_mut(|stack| stack.push((grid, block, shared_bytes, stream)));
-    Ok(())
-}
-
-#[hip_api(needs_no_device)]
-fn __hipPopCallConfiguration(
-    grid: Out<dim3>,
-    block: Out<dim3>,
-    shared_bytes: Out<u64>,
-    stream: Out<StreamHandle>,
-) -> Result<()> {
-    let pushed = CONFIGURATIONS.with_borrow_mut(|stack| stack.pop());
-    // The stub ignores our status. An empty grid makes its launch fail too.
-    let values = pushed.unwrap_or((dim3::zeroed(), dim3::zeroed(), 0, StreamHandle::default()));
-    grid.set(values.0).and(block.set(values.1)).and(shared_bytes.set(values.2)).and(stream.set(values.3))?;
-    require(pushed.is_some(), "the kernel was called without <<<>>>").or_status(hipErrorMissingConfiguration)
-}
-
 #[hip_api(per_thread_twin)]
-fn hipLaunchKernel(
+pub fn hipLaunchKernel(
     kernel: KernelAddress,
     grid: dim3,
     block: dim3,
@@ -65,16 +33,8 @@ fn hipExtLaunchKernel(
     stop: Handle<Event>,
     _flags: u32,
 ) -> Result<()> {
-    let (events, stream) = (timing_events(start, stop)?, stream.get().or_status(hipErrorInvalidValue)?);
-    let params = hipKernelNodeParams {
-        func: kernel.0,
-        gridDim: grid,
-        blockDim: block,
-        sharedMemBytes: shared_bytes.try_into().unwrap_or(u32::MAX),
-        kernelParams: arguments,
-        extra: In::zeroed(),
-    };
-    Launch { function: kernel.get()?, params }.enqueue(&stream, events)
+    let (events, stream) = (timing_events(start, stop)?, launch_stream(stream)?);
+    Launch::by_address(kernel, Geometry { grid, block, shared_bytes }, arguments)?.enqueue(&stream, events)
 }
 
 #[hip_api]
@@ -91,22 +51,19 @@ fn hipModuleLaunchKernel(
     arguments: In<In<u8>>,
     extra: In<In<u8>>,
 ) -> Result<()> {
-    let stream = stream.get().or_status(hipErrorInvalidValue)?;
-    let fits = [grid_x, grid_y, grid_z].into_iter().zip(MAX_GRID).all(|(blocks, max)| blocks <= max as u32);
-    require(fits, "the grid is too large")?;
-    let params = hipKernelNodeParams {
-        func: *function,
-        gridDim: dim3 { x: grid_x, y: grid_y, z: grid_z },
-        blockDim: dim3 { x: block_x, y: block_y, z: block_z },
-        sharedMemBytes: shared_bytes,
-        kernelParams: arguments,
-        extra,
-    };
-    Launch { function: function.get()?, params }.enqueue(&stream, [None, None])
+    let (stream, grid) = (launch_stream(stream)?, [grid_x, grid_y, grid_z]);
+    require(grid.into_iter().zip(MAX_GRID).all(|(blocks, max)| blocks <= max as u32), "the grid is too large")?;
+    let geometry = Geometry::new(grid, [block_x, block_y, block_z], shared_bytes);
+    Launch::by_handle(function, geometry, arguments, extra)?.enqueue(&stream, [None, None])
 }
 
-/// Its grid is in threads. Older headers declare it without `extern "C"`.
-#[hip_api(alias = "_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j")]
+/// Its grid is in threads. Older headers declare it without `extern "C"`. Its flags need not be read, which makes it the
+/// same call as the `Hcc` form.
+#[hip_api(
+    alias = "_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j",
+    alias = "hipHccModuleLaunchKernel",
+    alias = "_Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_"
+)]
 fn hipExtModuleLaunchKernel(
     function: Handle<Function>,
     threads_x: u32,
@@ -121,36 +78,25 @@ fn hipExtModuleLaunchKernel(
     extra: In<In<u8>>,
     start: Handle<Event>,
     stop: Handle<Event>,
-    _flags: u32,
 ) -> Result<()> {
-    let (events, stream) = (timing_events(start, stop)?, stream.get().or_status(hipErrorInvalidValue)?);
-    let (func, function) = (*function, function.get()?);
+    let (events, stream, kernel) = (timing_events(start, stop)?, launch_stream(stream)?, function.get()?);
     let (threads, block) = ([threads_x, threads_y, threads_z], [block_x, block_y, block_z]);
     require(!threads.contains(&0), "the grid is empty")?;
     require(!block.contains(&0), "the block is empty").or_status(hipErrorInvalidConfiguration)?;
-    let shared_bytes = shared_bytes.try_into().unwrap_or(u32::MAX);
     // The block must be valid as it was given, even if the grid then cuts it down.
-    let one_block = LaunchShape { grid: 1.into(), block: dim3::from(block).into(), dynamic_shared_bytes: shared_bytes };
-    function.on(stream.device())?.check(one_block)?;
-    let (grid, block) = whole_blocks(threads, block)?;
-    let params = hipKernelNodeParams {
-        func,
-        gridDim: grid,
-        blockDim: block,
-        sharedMemBytes: shared_bytes,
-        kernelParams: arguments,
-        extra,
+    kernel.on(stream.device())?.check(Geometry::new([1; 3], block, shared_bytes).shape())?;
+    let block = [0, 1, 2].map(|axis| block[axis].min(threads[axis]));
+    let geometry = Geometry::new([0, 1, 2].map(|axis| threads[axis].div_ceil(block[axis])), block, shared_bytes);
+    let grid = match [0, 1, 2].map(|axis| threads[axis] % block[axis]) {
+        [0, 0, 0] => GridKind::Plain,
+        remainder => GridKind::Ragged(remainder),
     };
-    Launch { function, params }.enqueue(&stream, events)
+    Launch::by_handle(function, geometry, arguments, extra)?.with_grid(grid).enqueue(&stream, events)
 }
 
-/// The grid and the block that have exactly `threads`. A block that is larger than the grid shrinks to it.
-fn whole_blocks(threads: [u32; 3], block: [u32; 3]) -> Result<(dim3, dim3)> {
-    let block = [0, 1, 2].map(|axis| block[axis].min(threads[axis]));
-    if (0..3).any(|axis| !threads[axis].is_multiple_of(block[axis])) {
-        return Err(emu_core::Error::NotSupported("a grid with a partial last block").into());
-    }
-    Ok(([0, 1, 2].map(|axis| threads[axis] / block[axis]).into(), block.into()))
+/// Launches have a status of their own for a stale stream.
+pub fn launch_stream(stream: StreamHandle) -> Result<Arc<Stream>> {
+    stream.get().or_status(hipErrorInvalidValue)
 }
 
 fn timing_events(start: Handle<Event>, stop: Handle<Event>) -> Result<[Option<Arc<Event>>; 2]> {
@@ -159,9 +105,7 @@ fn timing_events(start: Handle<Event>, stop: Handle<Event>) -> Result<[Option<Ar
     Ok([optional(start)?, optional(stop)?])
 }
 
-/// A node names its kernel by host address or by handle, and runs on the device that is current now.
+/// A node runs on the device that is current now.
 pub fn kernel_operation(params: hipKernelNodeParams) -> Result<Operation> {
-    params.func.check()?;
-    let function = Handle::from(params.func).get().or_else(|_| KernelAddress(params.func).get())?;
-    Launch { function, params }.operation(current_device())
+    Launch::of_node(params)?.operation(current_device())
 }

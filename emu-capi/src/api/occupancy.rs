@@ -1,6 +1,7 @@
 //! How many blocks of a kernel the modelled GPU would hold at once.
 
 use emu_core::DeviceModel;
+use emu_engine::SHARED_GRANULE;
 
 use crate::code::Function;
 use crate::code::registry::KernelAddress;
@@ -85,6 +86,25 @@ fn hipModuleOccupancyMaxPotentialBlockSizeWithFlags(
 ) -> Result<()> {
     check_flags(flags)?;
     hipModuleOccupancyMaxPotentialBlockSize(blocks, threads, function, shared_bytes, thread_limit)
+}
+
+/// The most that each of `blocks` blocks can have while one compute unit holds as many of them as their threads allow.
+#[hip_api]
+fn hipOccupancyAvailableDynamicSMemPerBlock(
+    bytes: Out<u64>,
+    kernel: KernelAddress,
+    blocks: i32,
+    threads: i32,
+) -> Result<()> {
+    bytes.set_with(|| {
+        let model = current_device().model();
+        let capacity = (model.waves_per_compute_unit * model.wave_size) as i32;
+        require(blocks > 0 && (1..=capacity).contains(&threads), "no compute unit holds such blocks")?;
+        let has = kernel.get()?.on(current_device())?.attributes();
+        let share = u64::from(model.shared_bytes_per_block) / blocks.min(capacity / threads) as u64;
+        let spare = share.saturating_sub(has.sharedSizeBytes).min(has.maxDynamicSharedSizeBytes as u64);
+        Ok(spare - spare % u64::from(SHARED_GRANULE))
+    })
 }
 
 fn active_blocks(function: &Function, threads: i32, shared_bytes: u64) -> Result<u32> {

@@ -42,6 +42,11 @@ pub trait Object: Send + Sync + Sized + 'static {
 
 pub type Identity = (u64, u64);
 
+/// Fields that a program may read through a handle. They are never freed, so that no handle is issued twice.
+pub fn for_ever<T>(fields: T) -> Address {
+    Address(Box::into_raw(Box::new(fields)) as u64)
+}
+
 /// Gives a type its table and its statuses.
 macro_rules! object {
     ($kind:ty, $name:literal, null: $null:expr, stale: $stale:expr $(, $identity:item)?) => {
@@ -84,6 +89,8 @@ impl<T> Table<T> {
     }
 }
 
+#[derive(bytemuck::Zeroable)]
+#[zeroable(bound = "")]
 #[repr(transparent)]
 pub struct Handle<T>(Address, PhantomData<fn() -> T>);
 
@@ -174,7 +181,7 @@ impl<T: Object> Debug for Handle<T> {
 }
 
 /// A `hipStream_t`: a handle, or one of three small numbers that stand for the current device's own streams.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, bytemuck::Zeroable)]
 #[repr(transparent)]
 pub struct StreamHandle(pub Handle<Stream>);
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use bytemuck::Zeroable;
 use emu_core::{Device, DeviceModel, Kernel, LaunchShape};
-use emu_engine::demangle;
+use emu_engine::{GridKind, demangle};
 use emu_kernels::StandIn;
 
 use super::{PerDevice, Program, stand_ins};
@@ -97,6 +97,11 @@ impl LoadedFunction {
         &self.parameters
     }
 
+    /// Up to the end of the last argument.
+    pub fn parameter_bytes(&self) -> usize {
+        self.parameters.iter().map(|bytes| bytes.end).max().unwrap_or(0)
+    }
+
     pub fn attributes(&self) -> hipFuncAttributes {
         let limit = self.dynamic_shared_limit.load(Ordering::Relaxed) as i32;
         hipFuncAttributes { maxDynamicSharedSizeBytes: limit, ..self.attributes }
@@ -129,11 +134,24 @@ impl LoadedFunction {
         require(is_within_bounds, "a block exceeds the kernel's launch bounds").or_status(hipErrorLaunchFailure)
     }
 
-    /// The shape must have passed [`check`](Self::check).
-    pub fn bind(&self, shape: LaunchShape, arguments: &[u8]) -> Result<Arc<dyn Kernel>> {
-        match &self.body {
-            Body::Code(code) => Ok(code.bind(shape, arguments)),
-            Body::StandIn(closure, _) => Ok(closure.bind(self.device, shape, arguments)?),
+    /// What a kind of grid demands beyond a valid shape.
+    pub fn check_grid(&self, shape: LaunchShape, kind: &GridKind) -> Result<()> {
+        if kind.is_cooperative() {
+            let per_unit = self.blocks_per_compute_unit(shape.block.volume() as u32, shape.dynamic_shared_bytes);
+            let fits = shape.grid.volume() <= (per_unit * self.device.model().compute_units).into();
+            require(fits, "the device cannot hold all blocks at once").or_status(hipErrorCooperativeLaunchTooLarge)?;
+        }
+        let needs_whole_blocks = self.body.code().is_some_and(|code| code.info().needs_whole_blocks);
+        let is_refused = needs_whole_blocks && matches!(kind, GridKind::Ragged(_));
+        require(!is_refused, "the last block is partial, which takes a build with -fno-offload-uniform-block")
+    }
+
+    /// The shape must have passed both checks.
+    pub fn bind(&self, shape: LaunchShape, kind: &GridKind, arguments: &[u8]) -> Result<Arc<dyn Kernel>> {
+        match (&self.body, kind) {
+            (Body::Code(code), _) => Ok(code.bind_grid(shape, kind, arguments)),
+            (_, GridKind::Ragged(_)) => Err(emu_core::Error::NotSupported("a stand-in with a partial block").into()),
+            (Body::StandIn(closure, _), _) => Ok(closure.bind(self.device, shape, arguments)?),
         }
     }
 }

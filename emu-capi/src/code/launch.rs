@@ -2,9 +2,12 @@
 
 use std::borrow::Borrow;
 
+use bytemuck::Zeroable;
 use emu_core::{Device, Event, Kernel, LaunchShape, Operation, Stream};
+use emu_engine::GridKind;
 use smallvec::{SmallVec, smallvec};
 
+use super::registry::KernelAddress;
 use super::{Function, LoadedFunction};
 use crate::api::NodeParams;
 use crate::prelude::*;
@@ -12,19 +15,84 @@ use crate::prelude::*;
 /// Nearly every kernel's arguments fit on the stack.
 type Packed = SmallVec<[u8; 256]>;
 
+#[derive(Clone)]
 pub struct Launch {
-    pub function: Arc<Function>,
-    pub params: hipKernelNodeParams,
+    function: Arc<Function>,
+    params: hipKernelNodeParams,
+    grid: GridKind,
+}
+
+/// A launch's values between `<<<` and `>>>`, but for its stream.
+#[derive(Clone, Copy, Zeroable)]
+pub struct Geometry {
+    pub grid: dim3,
+    pub block: dim3,
+    pub shared_bytes: u64,
 }
 
 /// The parameters of a kernel node. They point to its own copy of the arguments, as the caller's are gone.
 pub struct KernelNode {
     pub device: Ordinal,
-    params: hipKernelNodeParams,
+    launch: Launch,
     _storage: ([Vec<u8>; 2], Vec<In<u8>>),
 }
 
+impl Geometry {
+    pub fn new(grid: impl Into<dim3>, block: impl Into<dim3>, shared_bytes: impl Into<u64>) -> Self {
+        Self { grid: grid.into(), block: block.into(), shared_bytes: shared_bytes.into() }
+    }
+
+    pub fn shape(self) -> LaunchShape {
+        let dynamic_shared_bytes = self.shared_bytes.try_into().unwrap_or(u32::MAX);
+        LaunchShape { grid: self.grid.into(), block: self.block.into(), dynamic_shared_bytes }
+    }
+
+    fn params(self, func: Address, arguments: In<In<u8>>, extra: In<In<u8>>) -> hipKernelNodeParams {
+        hipKernelNodeParams {
+            func,
+            gridDim: self.grid,
+            blockDim: self.block,
+            sharedMemBytes: self.shape().dynamic_shared_bytes,
+            kernelParams: arguments,
+            extra,
+        }
+    }
+}
+
 impl Launch {
+    pub fn by_address(kernel: KernelAddress, geometry: Geometry, arguments: In<In<u8>>) -> Result<Self> {
+        let function = if RELEASE.launches_handles_as_addresses { kernel.get_or_handle() } else { kernel.get() }?;
+        Ok(Self { function, params: geometry.params(kernel.0, arguments, In::zeroed()), grid: GridKind::Plain })
+    }
+
+    pub fn by_handle(
+        function: Handle<Function>,
+        geometry: Geometry,
+        arguments: In<In<u8>>,
+        extra: In<In<u8>>,
+    ) -> Result<Self> {
+        let params = geometry.params(*function, arguments, extra);
+        Ok(Self { function: function.get()?, params, grid: GridKind::Plain })
+    }
+
+    /// A node names its kernel by host address or by handle.
+    pub fn of_node(params: hipKernelNodeParams) -> Result<Self> {
+        params.func.check()?;
+        Ok(Self { function: KernelAddress(params.func).get_or_handle()?, params, grid: GridKind::Plain })
+    }
+
+    pub fn with_grid(self, grid: GridKind) -> Self {
+        Self { grid, ..self }
+    }
+
+    pub fn function(&self) -> &Arc<Function> {
+        &self.function
+    }
+
+    pub fn shape(&self) -> LaunchShape {
+        Geometry::new(self.params.gridDim, self.params.blockDim, self.params.sharedMemBytes).shape()
+    }
+
     /// Records the first of `events` ahead of the kernel and the second behind it, unless the launch is refused.
     pub fn enqueue(&self, stream: &Stream, events: [Option<Arc<Event>>; 2]) -> Result<()> {
         let operation = match stream.is_capturing() {
@@ -39,16 +107,16 @@ impl Launch {
     pub fn operation(&self, device: &'static Device) -> Result<Operation> {
         let function = self.function.on(device)?;
         let (kernel, arguments) = self.bind(function)?;
-        let node = KernelNode::new(device, self.params, function, arguments.into_vec())?;
+        let node = KernelNode::new(device, self.clone(), function, arguments.into_vec())?;
         Ok(Operation::Kernel(kernel).with_note(NodeParams::Kernel(node)))
     }
 
     fn bind(&self, function: &LoadedFunction) -> Result<(Arc<dyn Kernel>, Packed)> {
-        let hipKernelNodeParams { gridDim: grid, blockDim: block, sharedMemBytes: shared_bytes, .. } = self.params;
-        let shape = LaunchShape { grid: grid.into(), block: block.into(), dynamic_shared_bytes: shared_bytes };
+        let shape = self.shape();
         function.check(shape)?;
+        function.check_grid(shape, &self.grid)?;
         let arguments = self.pack(function)?;
-        Ok((function.bind(shape, &arguments)?, arguments))
+        Ok((function.bind(shape, &self.grid, &arguments)?, arguments))
     }
 
     /// Arguments come as an array of pointers, or already packed in a buffer that `extra` names.
@@ -56,7 +124,7 @@ impl Launch {
         let hipKernelNodeParams { kernelParams: pointers, extra, .. } = self.params;
         require(pointers.is_null() || extra.is_null(), "the arguments are given in two ways")?;
         let buffer = (!extra.is_null()).then(|| buffer_in(extra)).transpose()?;
-        let mut packed = smallvec![0; function.parameters().iter().map(|bytes| bytes.end).max().unwrap_or(0)];
+        let mut packed = smallvec![0; function.parameter_bytes()];
         for (index, bytes) in function.parameters().iter().enumerate() {
             let value = buffer.map_or_else(|| pointers.at(index), |buffer| Ok(buffer.skip(bytes.start)))?;
             value.copy_to(&mut packed[bytes.clone()])?;
@@ -77,12 +145,8 @@ fn buffer_in(extra: In<In<u8>>) -> Result<In<u8>> {
 }
 
 impl KernelNode {
-    fn new(
-        device: &Device,
-        mut params: hipKernelNodeParams,
-        function: &LoadedFunction,
-        arguments: Vec<u8>,
-    ) -> Result<Self> {
+    fn new(device: &Device, mut launch: Launch, function: &LoadedFunction, arguments: Vec<u8>) -> Result<Self> {
+        let params = &mut launch.params;
         let (extra, size) = (params.extra, arguments.len().to_ne_bytes().to_vec());
         let pointers: Vec<_> = match extra.is_null() {
             true => function.parameters().iter().map(|bytes| In::to(&arguments[bytes.clone()])).collect(),
@@ -91,12 +155,23 @@ impl KernelNode {
         for given in [&mut params.kernelParams, &mut params.extra].into_iter().filter(|array| !array.is_null()) {
             *given = In::to(&pointers);
         }
-        Ok(Self { device: Ordinal::of(device), params, _storage: ([arguments, size], pointers) })
+        Ok(Self { device: Ordinal::of(device), launch, _storage: ([arguments, size], pointers) })
+    }
+
+    pub fn is_cooperative(&self) -> bool {
+        self.launch.grid.is_cooperative()
+    }
+
+    /// The same node, as a cooperative launch or as a plain one.
+    pub fn with_cooperation(&self, is_cooperative: bool) -> Result<Operation> {
+        let grid = if is_cooperative { GridKind::Cooperative } else { GridKind::Plain };
+        require(!matches!(self.launch.grid, GridKind::Ragged(_)), "a cooperative grid has no partial block")?;
+        self.launch.clone().with_grid(grid).operation(self.device.get()?)
     }
 }
 
 impl Borrow<hipKernelNodeParams> for KernelNode {
     fn borrow(&self) -> &hipKernelNodeParams {
-        &self.params
+        &self.launch.params
     }
 }

@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use emu_core::Device;
 
 pub use self::function::{Function, LoadedFunction};
-pub use self::launch::{KernelNode, Launch};
+pub use self::launch::{Geometry, KernelNode, Launch};
 pub use self::program::Program;
 use crate::prelude::*;
 

@@ -66,7 +66,7 @@ impl FatBinary {
 }
 
 /// A kernel as host code names it: by the address that its `__global__` function has there.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Zeroable)]
 #[repr(transparent)]
 pub struct KernelAddress(pub Address);
 
@@ -76,6 +76,11 @@ impl KernelAddress {
             Some(Symbol::Function(function)) => Ok(function.clone()),
             _ => Err(hipErrorInvalidDeviceFunction.because("no registered kernel has this address")),
         }
+    }
+
+    /// For the calls that take a `hipFunction_t` too.
+    pub fn get_or_handle(self) -> Result<Arc<Function>> {
+        self.get().or_else(|error| Handle::from(self.0).get().or(Err(error)))
     }
 }
 

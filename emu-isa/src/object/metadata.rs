@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{Descriptor, Result, damaged};
 
 /// Far above the 4 KiB that HIP promises; it bounds what a damaged note can make us allocate.
-const MAX_ARGUMENT_BYTES: u32 = 1 << 20;
+pub const MAX_ARGUMENT_BYTES: u32 = 1 << 20;
 
 #[derive(Clone, Debug)]
 pub struct KernelInfo {

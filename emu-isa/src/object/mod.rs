@@ -10,7 +10,7 @@ mod target;
 pub use self::code_object::{CodeObject, Segment, Symbol};
 pub use self::descriptor::{Descriptor, UserRegister};
 pub use self::image::Image;
-pub use self::metadata::{Hidden, KernelInfo, Parameter, PrintfFormats, Role};
+pub use self::metadata::{Hidden, KernelInfo, MAX_ARGUMENT_BYTES, Parameter, PrintfFormats, Role};
 pub use self::target::{Processor, runs_on};
 
 /// Why bytes could not be read as GPU code.

@@ -3,8 +3,9 @@
 use emu_core::Operation;
 
 use super::Node;
-use super::nodes::{OTHER_TYPE, operation_of, replace};
+use super::nodes::{NodeParams, OTHER_TYPE, operation_of, replace};
 use crate::api::stream::PRIORITIES;
+use crate::code::KernelNode;
 use crate::prelude::*;
 
 /// A second note on a kernel node, which it keeps when its parameters change.
@@ -17,23 +18,31 @@ pub struct KernelAttributes {
 
 impl KernelAttributes {
     pub fn of(operation: &Operation) -> Result<Self> {
-        require(matches!(operation.bare(), Operation::Kernel(_)), OTHER_TYPE)?;
-        Ok(operation.note().copied().unwrap_or_default())
+        let cooperative = kernel_node(operation)?.is_cooperative().into();
+        Ok(operation.note().copied().unwrap_or(Self { cooperative, ..Self::default() }))
     }
 
     /// Gives `new` the attributes of `old`, unless it has its own.
-    pub fn carry_over(old: &Operation, new: Operation) -> Operation {
-        match (old.note::<Self>(), new.note::<Self>()) {
-            (Some(&attributes), None) => new.with_note(attributes),
-            _ => new,
+    pub fn carry_over(old: &Operation, new: Operation) -> Result<Operation> {
+        match (Self::of(old), new.note::<Self>()) {
+            (Ok(attributes), None) => attributes.applied_to(new),
+            _ => Ok(new),
         }
     }
 
-    fn give_to(self, node: Handle<Node>) -> Result<()> {
-        let operation = operation_of(node)?;
-        Self::of(&operation)?;
-        replace(node, || Ok(operation.with_note(self)))
+    fn applied_to(self, operation: Operation) -> Result<Operation> {
+        let (node, is_cooperative) = (kernel_node(&operation)?, self.cooperative != 0);
+        let changed = (node.is_cooperative() != is_cooperative).then(|| node.with_cooperation(is_cooperative));
+        Ok(changed.transpose()?.unwrap_or(operation).with_note(self))
     }
+
+    fn give_to(self, node: Handle<Node>) -> Result<()> {
+        replace(node, || self.applied_to(operation_of(node)?))
+    }
+}
+
+fn kernel_node(operation: &Operation) -> Result<&KernelNode> {
+    if let Some(NodeParams::Kernel(node)) = operation.note() { Ok(node) } else { Err(invalid(OTHER_TYPE)) }
 }
 
 const UNKNOWN: &str = "a kernel node has no such attribute";

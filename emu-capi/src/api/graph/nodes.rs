@@ -188,7 +188,7 @@ pub fn replace(node: Handle<Node>, operation: impl FnOnce() -> Result<Operation>
     let (old, new) = (operation_of(node)?, operation()?);
     require(type_of(&old) == type_of(&new), OTHER_TYPE)?;
     let Node { graph, id } = *node.get()?;
-    forget_child(graph.get()?.set_operation(id, KernelAttributes::carry_over(&old, new))?)
+    forget_child(graph.get()?.set_operation(id, KernelAttributes::carry_over(&old, new)?)?)
 }
 
 pub fn replace_in(
@@ -196,11 +196,11 @@ pub fn replace_in(
     node: Handle<Node>,
     operation: impl FnOnce() -> Result<Operation>,
 ) -> Result<()> {
-    let (executable, id) = (executable.get()?, node.get()?.id);
+    let (executable, id) = executable.with_node(node)?;
     let (old, new) = (executable.operation(id)?, operation()?);
     require(type_of(&old) == type_of(&new), OTHER_TYPE)?;
     require(keeps_direction(&old, &new), "a copy cannot change its direction once it is instantiated")?;
-    Ok(executable.set_operation(id, KernelAttributes::carry_over(&old, new))?)
+    Ok(executable.set_operation(id, KernelAttributes::carry_over(&old, new)?)?)
 }
 
 pub fn keeps_direction(old: &Operation, new: &Operation) -> bool {

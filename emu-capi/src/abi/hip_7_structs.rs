@@ -1,0 +1,36 @@
+//! The structs that only HIP 7 has.
+
+use super::graph_enums::hipLaunchAttributeID;
+use super::structs::dim3;
+use crate::boundary::handle::StreamHandle;
+use crate::boundary::pointer::In;
+
+c_structs! {
+    hipLaunchAttribute {
+        id: hipLaunchAttributeID,
+        pad: [u8; 4],
+        val: [i32; 16],
+    }
+
+    hipLaunchConfig_t {
+        gridDim: dim3,
+        blockDim: dim3,
+        dynamicSmemBytes: u64,
+        stream: StreamHandle,
+        attrs: In<hipLaunchAttribute>,
+        numAttrs: u32,
+    }
+
+    HIP_LAUNCH_CONFIG {
+        gridDimX: u32,
+        gridDimY: u32,
+        gridDimZ: u32,
+        blockDimX: u32,
+        blockDimY: u32,
+        blockDimZ: u32,
+        sharedMemBytes: u32,
+        hStream: StreamHandle,
+        attrs: In<hipLaunchAttribute>,
+        numAttrs: u32,
+    }
+}
