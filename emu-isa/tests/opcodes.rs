@@ -8,7 +8,7 @@ use emu_testkit::tool;
 
 /// Each encoding's fixed bits, the position and number of its opcodes, and the operand bits to vary. Those leave
 /// registers aligned, and modifiers that only some instructions take unset.
-const ENCODINGS: [(u64, u32, u64, u64); 16] = [
+const ENCODINGS: [(u64, u32, u64, u64); 22] = [
     (0x8000_0000, 23, 0x60, 0x001e_1e1e),
     (0xb000_0000, 23, 0x1d, 0x001e_0001),
     (0xbe80_0000, 8, 256, 0x001e_001e),
@@ -25,6 +25,14 @@ const ENCODINGS: [(u64, u32, u64, u64); 16] = [
     (0xdc00_4000, 18, 128, 0x1e00_1e00_0001_10ff),
     (0xdc00_8000, 18, 128, 0x1e0e_1e1e_0001_10ff),
     (0xe000_0000, 18, 128, 0x0703_1e1e_0000_70ff),
+    // Loads straight to shared memory.
+    (0xdc00_6000, 18, 32, 0x001e_0001_10ff),
+    (0xdc00_a000, 18, 32, 0x0e_001e_0001_10ff),
+    (0xe001_0000, 18, 32, 0x0703_001e_0002_f0ff),
+    (0xe800_0000, 15, 16, 0x07e3_1e1e_03f8_70ff),
+    // Images, without a sampler and with one.
+    (0xf000_0100, 18, 128, 0x8006_1e1e_0201_fe80),
+    (0xf080_0100, 1, 8, 0x80e6_1e1e_0201_fe80),
 ];
 
 /// Half of the bytes get no operand bits, since LLVM insists on that for the fields that an instruction lacks.

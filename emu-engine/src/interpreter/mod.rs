@@ -13,6 +13,7 @@ mod place;
 mod placement;
 mod registers;
 mod simd;
+mod texel;
 mod windows;
 
 use emu_core::{Error, Simd as InstructionSet};
@@ -109,6 +110,7 @@ fn step<S: Simd>(simd: S, site: &Site) -> Step {
         Op::UniformLoad(access) => memory::uniform_load(simd, site, access),
         Op::Store(access) => memory::store(simd, site, access),
         Op::Atomic(access, operation, ty) => memory::atomic(simd, site, access, atomic::combiner(operation, ty)),
+        Op::Texel(access) => texel::step(simd, site, access),
         Op::Fence => Box::new(|_| {
             std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
             Ok(())

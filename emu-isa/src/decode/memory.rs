@@ -3,8 +3,8 @@
 use arrayvec::ArrayVec;
 
 use super::{Decoded, Reader, Result, Table, opcodes, registers};
-use crate::instruction::{Action, File, Form, MemoryForm, Mnemonic, Operand, Path};
-use crate::ir::{Atomic, CacheBits};
+use crate::instruction::{Action, File, Form, MemoryForm, Mnemonic, Movement, Operand, Path};
+use crate::ir::{Atomic, CacheBits, TexelAction};
 
 /// In place of a scalar register: there is no scalar address.
 const OFF: u32 = 0x7f;
@@ -73,27 +73,45 @@ impl Reader<'_> {
             form.offset =
                 Some(if path == Path::Flat { reader.field(0, 12) as i32 } else { reader.signed_field(0, 13) });
             form.cache = CacheBits { coherent: reader.flag(16), streaming: reader.flag(17), system: reader.flag(25) };
+            let is_modelled = !reader.flag(13) || can_enable_address || send_to_shared_memory(form);
             reader.read_data_and_destination(form, 56);
-            let goes_to_shared_memory = reader.flag(13) && !can_enable_address;
-            Ok(!goes_to_shared_memory)
+            Ok(is_modelled)
         })
     }
 
     pub(super) fn mubuf(&mut self) -> Decoded {
-        let (has_offset, has_index) = (self.flag(12), self.flag(13));
-        self.memory(&opcodes::MUBUF, self.field(18, 7), Path::Buffer { has_index, has_offset }, |reader, _, form| {
+        self.memory(&opcodes::MUBUF, self.field(18, 7), self.buffer_path(), |reader, _, form| {
             form.cache = CacheBits { coherent: reader.flag(14), streaming: reader.flag(17), system: reader.flag(15) };
+            let is_modelled = !reader.flag(16) || send_to_shared_memory(form);
             if form.action != Action::Fence {
-                let address_words = u8::from(has_index) + u8::from(has_offset);
-                form.address = (address_words > 0).then(|| registers(File::Vector, reader.field(32, 8), address_words));
-                form.base = Some(reader.scalar_registers(4 * reader.field(48, 5), 4)?);
-                form.scalar_offset = Some(reader.source(reader.field(56, 8), 1)?);
-                form.offset = Some(reader.field(0, 12) as i32);
-                reader.read_data_and_destination(form, 40);
+                reader.read_buffer_operands(form)?;
             }
-            let goes_to_shared_memory = reader.flag(16);
-            Ok(!goes_to_shared_memory)
+            Ok(is_modelled)
         })
+    }
+
+    pub(super) fn mtbuf(&mut self) -> Decoded {
+        self.memory(&opcodes::MTBUF, self.field(15, 4), self.buffer_path(), |reader, _, form| {
+            form.cache = CacheBits { coherent: reader.flag(14), streaming: reader.flag(54), system: reader.flag(53) };
+            if let Action::Texel(texel) = &mut form.action {
+                texel.format = Some((reader.field(19, 4) as u8, reader.field(23, 3) as u8));
+            }
+            reader.read_buffer_operands(form).and(Ok(true))
+        })
+    }
+
+    fn buffer_path(&self) -> Path {
+        Path::Buffer { has_offset: self.flag(12), has_index: self.flag(13) }
+    }
+
+    fn read_buffer_operands(&mut self, form: &mut MemoryForm) -> Result<()> {
+        let address_words = self.field(12, 2).count_ones() as u8;
+        form.address = (address_words > 0).then(|| registers(File::Vector, self.field(32, 8), address_words));
+        form.base = Some(self.scalar_registers(4 * self.field(48, 5), 4)?);
+        form.scalar_offset = Some(self.source(self.field(56, 8), 1)?);
+        form.offset = Some(self.field(0, 12) as i32);
+        self.read_data_and_destination(form, 40);
+        Ok(())
     }
 
     /// `fill` reads the operands, and returns whether the instruction is a kind that we model.
@@ -127,6 +145,8 @@ impl Reader<'_> {
         match form.action {
             Action::Load(movement) => form.destination = Some(at(destination_field, movement.words())),
             Action::Store(movement) => form.data.push(at(40, movement.words())),
+            Action::Texel(texel) if texel.action == TexelAction::Store => form.data.push(at(40, texel.words())),
+            Action::Texel(texel) => form.destination = Some(at(destination_field, texel.words())),
             Action::Atomic { operation, ty } => {
                 form.data.push(at(40, ty.words() << u8::from(operation == Atomic::CompareSwap)));
                 form.destination = form.cache.coherent.then(|| at(destination_field, ty.words()));
@@ -135,8 +155,15 @@ impl Reader<'_> {
         }
     }
 
-    fn data_registers(&self, accumulator_bit: u32, field: u32, count: u8) -> Operand {
+    pub(super) fn data_registers(&self, accumulator_bit: u32, field: u32, count: u8) -> Operand {
         let file = if self.flag(accumulator_bit) { File::Accumulator } else { File::Vector };
         registers(file, self.field(field, 8), count)
     }
+}
+
+/// Obeys the `lds` bit, and returns whether the instruction is one that can have it.
+fn send_to_shared_memory(form: &mut MemoryForm) -> bool {
+    let Action::Load(movement @ Movement { bytes: ..=4, half: None, .. }) = form.action else { return false };
+    form.action = Action::LoadToShared(movement);
+    true
 }

@@ -1,5 +1,6 @@
 //! Turns the machine code of gfx90a and gfx942 into [`Instruction`]s. One file per kind of encoding.
 
+mod image;
 mod memory;
 mod opcodes;
 mod scalar;
@@ -39,8 +40,8 @@ pub fn decode(processor: Processor, code: &[u8]) -> Result<Instruction> {
         0x1b0..=0x1b7 => reader.ds(),
         0x1b8..=0x1bf => reader.flat(),
         0x1c0..=0x1c7 => reader.mubuf(),
-        0x1d0..=0x1d7 => reader.named_family("tbuffer_*"),
-        0x1e0..=0x1e7 => reader.named_family("image_*"),
+        0x1d0..=0x1d7 => reader.mtbuf(),
+        0x1e0..=0x1e7 => reader.mimg(),
         _ => Err(reader.unknown()),
     }?;
     let form = if IRREGULAR.iter().any(|word| mnemonic.name.contains(word)) { Form::Opaque } else { form };
@@ -84,11 +85,6 @@ impl Reader<'_> {
 
     fn look_up(&self, table: &Table, opcode: u32) -> Result<Mnemonic> {
         table.get(self.processor, opcode).ok_or_else(|| self.unknown())
-    }
-
-    fn named_family(&mut self, name: &'static str) -> Decoded {
-        self.take_word()?;
-        Ok((Mnemonic::parse(name), Form::Opaque))
     }
 
     /// Only an instruction of one word can have a literal, which all of its operands share.

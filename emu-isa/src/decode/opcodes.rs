@@ -238,7 +238,11 @@ pub(super) static VOPC: Table = Table::new(|| {
     text
 });
 
-/// These three runs are shared by the paths to memory. `*` stands for the path's prefix.
+/// These four runs are shared by the paths to memory. `*` stands for the path's prefix.
+const TEXELS: &str = "\
+    *_load_format_x *_load_format_xy *_load_format_xyz *_load_format_xyzw *_store_format_x *_store_format_xy
+    *_store_format_xyz *_store_format_xyzw *_load_format_d16_x *_load_format_d16_xy *_load_format_d16_xyz
+    *_load_format_d16_xyzw *_store_format_d16_x *_store_format_d16_xy *_store_format_d16_xyz *_store_format_d16_xyzw";
 const MOVES: &str = "\
     16 *_load_ubyte *_load_sbyte *_load_ushort *_load_sshort *_load_dword *_load_dwordx2 *_load_dwordx3 *_load_dwordx4
     *_store_byte *_store_byte_d16_hi *_store_short *_store_short_d16_hi *_store_dword *_store_dwordx2 *_store_dwordx3
@@ -282,10 +286,7 @@ pub(super) static GLOBAL: Table = Table::new(|| {
 
 pub(super) static MUBUF: Table = Table::new(|| {
     let runs = [
-        "*_load_format_x *_load_format_xy *_load_format_xyz *_load_format_xyzw *_store_format_x *_store_format_xy
-         *_store_format_xyz *_store_format_xyzw *_load_format_d16_x *_load_format_d16_xy *_load_format_d16_xyz
-         *_load_format_d16_xyzw *_store_format_d16_x *_store_format_d16_xy *_store_format_d16_xyz
-         *_store_format_d16_xyzw",
+        TEXELS,
         MOVES,
         "38 *_load_format_d16_hi_x *_store_format_d16_hi_x *_wbl2 *_invl2|*_inv 62 *_wbinvl1 *_wbinvl1_vol",
         ATOMICS,
@@ -293,4 +294,15 @@ pub(super) static MUBUF: Table = Table::new(|| {
         WIDE_ATOMICS,
     ];
     runs.join(" ").replace('*', "buffer")
+});
+
+pub(super) static MTBUF: Table = Table::new(|| TEXELS.replace('*', "tbuffer"));
+
+pub(super) static MIMG: Table = Table::new(|| {
+    "\
+    *load| *load_mip| *load_pck| *load_pck_sgn| *load_mip_pck| *load_mip_pck_sgn| 8 *store| *store_mip| *store_pck|
+    *store_mip_pck| 14 *get_resinfo| 16 *atomic_swap| *atomic_cmpswap| *atomic_add| *atomic_sub| *atomic_smin|
+    *atomic_umin| *atomic_smax| *atomic_umax| *atomic_and| *atomic_or| *atomic_xor| *atomic_inc| *atomic_dec| 32
+    *sample|"
+        .replace('*', "image_")
 });

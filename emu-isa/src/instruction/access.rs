@@ -1,12 +1,15 @@
 //! What a memory instruction does, read from its name. Every path to memory shares these words.
 
 use super::{Class, Format, Mnemonic};
-use crate::ir::{Atomic, Type};
+use crate::ir::{Atomic, TexelAction, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Action {
     Load(Movement),
     Store(Movement),
+    /// Each lane's word goes to shared memory instead of a register.
+    LoadToShared(Movement),
+    Texel(Texel),
     Atomic {
         operation: Atomic,
         ty: Type,
@@ -31,6 +34,18 @@ pub(crate) struct Movement {
     pub pair_stride: Option<u8>,
 }
 
+/// An access that converts between a format in memory and whole numbers or floats in registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Texel {
+    pub action: TexelAction,
+    /// One bit for each channel that has a place in the registers.
+    pub channels: u8,
+    /// Channels take half a register each, starting with this half.
+    pub half: Option<Half>,
+    /// The instruction's own data format and number format.
+    pub format: Option<(u8, u8)>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Half {
     Low,
@@ -44,6 +59,18 @@ impl Movement {
     }
 }
 
+impl Texel {
+    pub fn words(&self) -> u8 {
+        (self.channels.count_ones() as u8).div_ceil(if self.half.is_some() { 2 } else { 1 })
+    }
+
+    /// Reads the likes of `xyz` and `d16_hi_x`.
+    fn named(action: TexelAction, text: &str) -> Self {
+        let (half, channels) = text.rsplit_once('_').unwrap_or(("", text));
+        Self { action, channels: (1 << channels.len()) - 1, half: half_named(half), format: None }
+    }
+}
+
 impl Action {
     pub fn of(mnemonic: &Mnemonic) -> Option<Self> {
         let (prefix, rest) = mnemonic.name.split_once('_')?;
@@ -52,6 +79,11 @@ impl Action {
         }
         let (verb, object) = rest.split_once('_').unwrap_or((rest, ""));
         match verb {
+            "load" | "store" if let Some(channels) = object.strip_prefix("format_") => {
+                let action = if verb == "load" { TexelAction::Load } else { TexelAction::Store };
+                Some(Self::Texel(Texel::named(action, channels)))
+            }
+            "load" if let Some(unit) = object.strip_prefix("lds_") => movement_of_unit(unit).map(Self::LoadToShared),
             "load" => movement_of_unit(object).map(Self::Load),
             "store" => movement_of_unit(object).map(Self::Store),
             "atomic" => {

@@ -1,13 +1,15 @@
 //! A decoded instruction, in terms that do not depend on how a generation encodes it.
 
 mod access;
+mod image;
 mod mnemonic;
 mod print;
 mod signature;
 
 use arrayvec::ArrayVec;
 
-pub(crate) use self::access::{Action, Half, Movement};
+pub(crate) use self::access::{Action, Half, Movement, Texel};
+pub(crate) use self::image::ImageForm;
 pub(crate) use self::mnemonic::{Class, Format, Mnemonic};
 pub(crate) use self::signature::Signature;
 use crate::Processor;
@@ -50,6 +52,7 @@ pub(crate) enum Form {
     Scalar(ScalarForm),
     Vector(VectorForm),
     Memory(MemoryForm),
+    Image(ImageForm),
     /// An instruction that is known by name only.
     Opaque,
 }

@@ -33,6 +33,7 @@ impl Display for Instruction {
             Form::Scalar(form) => text.scalar(self.mnemonic.stem, form),
             Form::Vector(form) => text.vector(self.mnemonic.stem, form),
             Form::Memory(form) => text.memory(self.processor, form),
+            Form::Image(form) => text.operand(Some(form)),
             Form::Opaque => {}
         }
         write!(f, "{}{}", self.name(), text.suffix)?;
@@ -233,6 +234,9 @@ impl Text {
                 self.operand(or_off(form.address));
                 self.operand(form.base);
                 self.operand(form.scalar_offset);
+                if let Action::Texel(texel) = form.action {
+                    self.options.extend(texel.format.and_then(super::image::format_option));
+                }
                 self.option(has_index, "idxen");
                 self.option(has_offset, "offen");
             }
@@ -259,6 +263,8 @@ impl Text {
         self.option(form.cache.coherent, coherent);
         self.option(form.cache.streaming, streaming);
         self.option(form.cache.system, system);
+        let is_in_name = processor == Processor::Gfx942 && !matches!(form.path, Path::Buffer { .. });
+        self.option(matches!(form.action, Action::LoadToShared(_)) && !is_in_name, "lds");
     }
 }
 

@@ -12,6 +12,8 @@ pub struct Access {
     pub displacement: i32,
     pub bytes: u8,
     pub cache: CacheBits,
+    /// Whether the instruction has an index into its buffer, which makes the range count records instead of bytes.
+    pub is_indexed: bool,
 }
 
 /// Decides the arguments that make up an address.
@@ -25,7 +27,8 @@ pub enum Space {
     Private,
     /// (64-bit address): any of the three above, by its aperture.
     Flat,
-    /// (descriptor of four words, index, offset, uniform offset)
+    /// (descriptor of four words, index, offset, uniform offset). Each word that is out of range loads as zero, and is
+    /// not stored.
     Buffer,
 }
 

@@ -8,12 +8,14 @@ mod alu;
 mod builder;
 mod memory;
 mod prune;
+mod texel;
 
 use arrayvec::ArrayVec;
 
 pub use self::alu::{Alu, Direction, Type};
 pub(crate) use self::builder::{Builder, Expr};
 pub use self::memory::{Access, Atomic, CacheBits, PRIVATE_APERTURE, SHARED_APERTURE, Space};
+pub use self::texel::{Resource, TexelAccess, TexelAction};
 
 pub const LANES: usize = 64;
 
@@ -119,6 +121,8 @@ pub enum Op {
     Store(Access),
     /// (address..., operand, second operand): the old value. Lanes take their turns in rising order.
     Atomic(Access, Atomic, Type),
+    /// (three that its [`Resource`] names, and for a store four channels): four channels, unless it stores.
+    Texel(TexelAccess),
     /// Orders the memory operations before it with those after it, for every observer.
     Fence,
     /// The fields of an `s_waitcnt`. Every operation here completes at once, so only a checker cares.

@@ -34,7 +34,7 @@ impl Block {
                 }
                 Op::Write(_) | Op::WriteIndexed(_) | Op::WriteLane(_) | Op::Fence | Op::Wait(_) => true,
                 // Even a load can fault.
-                Op::Load(_) | Op::UniformLoad(_) | Op::Store(_) | Op::Atomic(..) => true,
+                Op::Load(_) | Op::UniformLoad(_) | Op::Store(_) | Op::Atomic(..) | Op::Texel(_) => true,
                 _ => false,
             };
             if is_needed[index] {

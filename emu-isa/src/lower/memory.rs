@@ -12,6 +12,8 @@ impl<'b> Lowering<'b> {
         let result = match form.action {
             Action::Load(movement) => self.load(form, movement)?,
             Action::Store(movement) => return self.store(form, movement, &data),
+            Action::LoadToShared(movement) => return self.load_to_shared(form, movement),
+            Action::Texel(texel) => return self.typed_buffer(form, texel, &self.address(form)?),
             Action::Atomic { operation, ty } => self.atomic(form, operation, ty, &data)?,
             Action::Fence => {
                 self.ir.effect(Op::Fence, &[]);
@@ -43,6 +45,15 @@ impl<'b> Lowering<'b> {
             }
             None => Ok(value),
         }
+    }
+
+    /// The lanes' words go side by side from M0. The instruction's offset applies to both ends.
+    fn load_to_shared(&self, form: &MemoryForm, movement: Movement) -> Result<()> {
+        let value = self.load(form, movement)?;
+        let address = (self.read_bits(Operand::M0)? & 0xffff) + self.ir.lane_constants(|lane| 4 * lane);
+        let access = Access { space: Space::Shared, is_indexed: false, ..access(form, 4, form.offset.unwrap_or(0)) };
+        self.ir.effect(Op::Store(access), &[address, value]);
+        Ok(())
     }
 
     fn store(&self, form: &MemoryForm, movement: Movement, data: &[Expr<'b>]) -> Result<()> {
@@ -91,7 +102,8 @@ fn access(form: &MemoryForm, bytes: u8, displacement: i32) -> Access {
         Path::Flat => Space::Flat,
         Path::Buffer { .. } => Space::Buffer,
     };
-    Access { space, displacement, bytes, cache: form.cache }
+    let is_indexed = matches!(form.path, Path::Buffer { has_index: true, .. });
+    Access { space, displacement, bytes, cache: form.cache, is_indexed }
 }
 
 /// One access, or the two of a pair.

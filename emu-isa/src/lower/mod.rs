@@ -10,6 +10,7 @@ mod memory;
 mod operands;
 mod rounding;
 mod scalar;
+mod texel;
 mod vector;
 
 use crate::instruction::{Form, Instruction, Mnemonic};
@@ -75,6 +76,7 @@ impl Lowering<'_> {
             Form::Scalar(form) => self.control(form),
             Form::Vector(form) => self.vector(form).map(|()| None),
             Form::Memory(form) => self.memory(form).map(|()| None),
+            Form::Image(form) => self.image(form).map(|()| None),
             // Its operands repeat how the runtime set the barrier up. To set it up otherwise takes `ds_gws_init`.
             Form::Opaque if self.mnemonic.stem == "gws_barrier" => Ok(Some(Exit::GridBarrier)),
             Form::Opaque => Err(Refusal::Unimplemented),

@@ -12,6 +12,7 @@ use crate::interpreter::chunk::CHUNK_LANES;
 use crate::interpreter::place::Place;
 use crate::interpreter::placement::Site;
 use crate::interpreter::simd::Simd;
+use crate::texel::Buffer;
 use crate::trouble::{Cause, Trouble};
 
 pub(super) struct Addressing {
@@ -21,6 +22,7 @@ pub(super) struct Addressing {
     high: Place,
     buffer: [Place; 4],
     buffer_offset: Place,
+    buffer_index: Option<Place>,
 }
 
 /// What all active lanes of an access have in common.
@@ -40,10 +42,11 @@ enum Region {
 }
 
 impl Addressing {
-    pub fn new(site: &Site, ir::Access { space, displacement, .. }: ir::Access) -> Self {
+    pub fn new(site: &Site, ir::Access { space, displacement, is_indexed, .. }: ir::Access) -> Self {
         let ([low, high], [buffer_offset]) =
             (site.argument(if space == Space::Buffer { 2 } else { 0 }), site.argument(3));
-        Self { displacement, low, high, buffer: site.argument(0), buffer_offset }
+        let buffer_index = is_indexed.then(|| site.argument::<1>(1)[0]);
+        Self { displacement, low, high, buffer: site.argument(0), buffer_offset, buffer_index }
     }
 
     /// `space` is the access's own. A caller that knows it spares the step the other cases.
@@ -65,7 +68,7 @@ impl Addressing {
                 let is_common = is_rows && is_same_in_all(simd, frame, self.low, exec);
                 return if is_common { Reach::Rows(offset / 4) } else { Reach::Irregular };
             }
-            Region::OtherBuffer => None,
+            Region::OtherBuffer => self.bounds_in_buffer(frame.reborrow(), first, access),
         };
         let Some(bounds) = bounds else { return Reach::Irregular };
         let Some(span) = bounds.span(simd, frame, self.low, exec) else { return Reach::Irregular };
@@ -89,11 +92,26 @@ impl Addressing {
             Region::Shared => Ok(Cell::shared(low.wrapping_add_signed(self.displacement))),
             Region::Global { base } => Cell::global(frame, base.wrapping_add(low.into()), access),
             Region::Private { base } => Cell::private(frame, base.wrapping_add(low), lane),
-            Region::OtherBuffer => {
-                Err(Cause::Unsupported("a buffer instruction on anything but the stack is not implemented".into()))
-            }
+            Region::OtherBuffer => self
+                .locate_in_buffer(frame, lane, low)
+                .and_then(|(address, bytes_in_range)| Cell::clipped(frame, address, bytes_in_range, access)),
         };
         cell.map_err(|cause| cause.in_lane(lane))
+    }
+
+    /// The part of a buffer without records that is in range, and near what one lane reaches.
+    #[inline(never)]
+    fn bounds_in_buffer<E: Element>(&self, mut frame: Frame, lane: usize, access: Access) -> Option<Bounds<E>> {
+        let start = self.locate_in_buffer(&frame, lane, 0).ok().filter(|_| self.buffer_index.is_none());
+        let ((base, bytes_in_range), low) = (start?, frame.lane(self.low, lane));
+        Bounds::of_global(&mut frame, base, low, access)?.ending_at(bytes_in_range)
+    }
+
+    #[inline(always)]
+    fn locate_in_buffer(&self, frame: &Frame, lane: usize, offset: u32) -> Result<(u64, u64), Cause> {
+        let buffer = Buffer::new(&self.buffer.map(|place| frame.word(place)), self.buffer_index.is_some())?;
+        let index = self.buffer_index.map_or(0, |place| frame.lane(place, lane));
+        Ok(buffer.locate(index, offset, self.displacement as u32, frame.word(self.buffer_offset)))
     }
 
     #[inline(always)]

@@ -16,6 +16,8 @@ pub(super) struct Cell<E>(Kind<E>);
 
 enum Kind<E> {
     Global(*mut E),
+    /// Only so many of its first bytes are within their buffer. The rest read as zero and ignore writes.
+    Clipped(*mut u8, usize),
     /// Past the end of shared memory it reads as zero and ignores writes.
     Shared(usize),
     Private {
@@ -31,6 +33,19 @@ impl<E: Element> Cell<E> {
         match frame.launch.allows(address, bytes as u64, access) {
             true => Ok(Self(Kind::Global(address as *mut E))),
             false => Err(Cause::IllegalAccess { address, bytes, access }),
+        }
+    }
+
+    /// Each word counts as in range if its first byte is.
+    #[inline(always)]
+    pub fn clipped(frame: &Frame, address: u64, bytes_in_range: u64, access: Access) -> Result<Self, Cause> {
+        let bytes = (bytes_in_range.min(size_of::<E>() as u64) as usize).next_multiple_of(4);
+        if bytes >= size_of::<E>() {
+            Self::global(frame, address, access)
+        } else if bytes == 0 || frame.launch.allows(address, bytes as u64, access) {
+            Ok(Self(Kind::Clipped(address as *mut u8, bytes)))
+        } else {
+            Err(Cause::IllegalAccess { address, bytes, access })
         }
     }
 
@@ -53,6 +68,11 @@ impl<E: Element> Cell<E> {
         match self.0 {
             // SAFETY: the launch allows this element.
             Kind::Global(pointer) => unsafe { whole::read(pointer) },
+            Kind::Clipped(pointer, bytes) => {
+                // SAFETY: the launch allows these bytes, which are fewer than the element's.
+                unsafe { pointer.copy_to(bytes_of_mut(&mut element).as_mut_ptr(), bytes) };
+                element
+            }
             Kind::Shared(offset) => {
                 frame.shared().get(offset..offset + size_of::<E>()).map_or(element, pod_read_unaligned)
             }
@@ -68,6 +88,8 @@ impl<E: Element> Cell<E> {
         match self.0 {
             // SAFETY: the launch allows this element.
             Kind::Global(pointer) => unsafe { whole::write(pointer, element) },
+            // SAFETY: as in `read`.
+            Kind::Clipped(pointer, bytes) => unsafe { pointer.copy_from(bytes_of(&element).as_ptr(), bytes) },
             Kind::Shared(offset) => {
                 if let Some(bytes) = frame.shared().get_mut(offset..offset + size_of::<E>()) {
                     bytes.copy_from_slice(bytes_of(&element));
@@ -82,6 +104,9 @@ impl<E: Element> Cell<E> {
     /// Replaces the element atomically, and returns the old one.
     #[inline(always)]
     pub fn update(&self, frame: &mut Frame, combine: impl Fn(u64) -> u64) -> Result<E, Cause> {
+        if let Kind::Clipped(..) = self.0 {
+            return Ok(E::zeroed());
+        }
         let Kind::Global(pointer) = self.0 else {
             // One thread runs all of a block's waves, so nobody else can see this memory.
             let old = self.read(frame);

@@ -64,6 +64,12 @@ impl<E: Element> Bounds<E> {
         Some(Self { start: (base + first) as *mut E, bias: (first as u32).wrapping_neg(), limit })
     }
 
+    /// Without the elements that end further than `end` from the base.
+    pub fn ending_at(self, end: u64) -> Option<Self> {
+        let limit = end.checked_sub(u64::from(self.bias.wrapping_neg()) + u64::from(Self::SIZE))?;
+        Some(Self { limit: limit.min(self.limit.into()) as u32, ..self })
+    }
+
     #[inline(always)]
     pub fn span(self, simd: impl Simd, frame: &Frame, low: Place, exec: u64) -> Option<Span<E>> {
         let (mut firsts, mut furthest) = ([0; CHUNKS], 0);

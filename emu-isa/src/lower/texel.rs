@@ -1,0 +1,70 @@
+//! Accesses to images and typed buffers. Each is one operation on all four channels, which are unpacked here.
+
+use super::{Lowering, Result};
+use crate::instruction::{File, Half, ImageForm, MemoryForm, Operand, Part, Path, Rest, Texel, bit};
+use crate::ir::{Expr, Op, Resource, TexelAccess, TexelAction, Type};
+
+impl<'b> Lowering<'b> {
+    pub(super) fn image(&self, form: &ImageForm) -> Result<()> {
+        let sampler = form.sampler.map_or(Ok(self.ir.word(0)), |sampler| self.read_bits(sampler))?;
+        let place = [self.read_bits(form.descriptor)?, sampler, self.coordinates(form)?];
+        let resource = Resource::Image { has_layer: form.has_layer, has_level: form.has_level };
+        self.texel(form.texel, resource, place, form.data)
+    }
+
+    /// `address` is as [`Space::Buffer`](crate::ir::Space::Buffer) wants it.
+    pub(super) fn typed_buffer(&self, form: &MemoryForm, texel: Texel, address: &[Expr<'b>]) -> Result<()> {
+        let is_indexed = matches!(form.path, Path::Buffer { has_index: true, .. });
+        let resource =
+            Resource::Buffer { displacement: form.offset.unwrap_or(0) as u32, is_indexed, format: texel.format };
+        let place = [address[0], address[3], self.ir.join(&address[1..3])];
+        self.texel(texel, resource, place, form.destination.unwrap_or_else(|| form.data[0]))
+    }
+
+    /// As many as an image can need, or as the kernel has registers for.
+    fn coordinates(&self, form: &ImageForm) -> Result<Expr<'b>> {
+        let Operand::Registers { first, .. } = form.address else { return self.read_bits(form.address) };
+        let count = self.kernel.vector_registers.saturating_sub(first).clamp(1, 4) as u8;
+        let words = self.read_bits(Operand::Registers { file: File::Vector, first, count })?;
+        if !form.has_half_coordinates {
+            return Ok(words);
+        }
+        let coordinate = |index: u8| match (half_of(words, index), form.texel.action) {
+            (bits, TexelAction::Sample { .. }) => bits.cast(Type::F16).convert(Type::F32),
+            (bits, _) => bits,
+        };
+        Ok(self.ir.join(&(0..4.min(2 * count)).map(coordinate).collect::<Vec<_>>()))
+    }
+
+    fn texel(&self, texel: Texel, resource: Resource, place: [Expr<'b>; 3], registers: Operand) -> Result<()> {
+        let op = Op::Texel(TexelAccess { action: texel.action, resource, is_half: texel.half.is_some() });
+        let chosen = (0..4).filter(|&channel| bit(texel.channels, channel.into()));
+        if texel.action == TexelAction::Store {
+            let (given, mut channels) = (self.read_bits(registers)?, [self.ir.word(0); 4]);
+            for (index, channel) in (0..).zip(chosen) {
+                channels[usize::from(channel)] = match texel.half {
+                    Some(half) => half_of(given, index + u8::from(half == Half::High)),
+                    None => given.word(index),
+                };
+            }
+            self.ir.effect(op, &[&place[..], &[self.ir.join(&channels)]].concat());
+            return Ok(());
+        }
+        let all = self.ir.emit(op, &place, 4, false);
+        let channels: Vec<_> = chosen.map(|channel| all.word(channel)).collect();
+        let words = match texel.half {
+            None => channels,
+            Some(Half::High) => {
+                vec![self.place(channels[0], Part::half(true), Rest::Zero, || self.read_bits(registers))?]
+            }
+            Some(Half::Low) => {
+                channels.chunks(2).map(|pair| pair.get(1).map_or(pair[0], |&high| pair[0] | high << 16)).collect()
+            }
+        };
+        self.write(registers, self.ir.join(&words))
+    }
+}
+
+fn half_of(words: Expr, index: u8) -> Expr {
+    words.word(index / 2).cast(Type::U32).bit_field(16 * u32::from(index % 2), 16)
+}
