@@ -4,7 +4,7 @@
 
 use emu_core::{Array, ArrayShape, Device, TexelFormat};
 
-use crate::boundary::handle::object;
+use crate::boundary::handle::{for_ever, object};
 use crate::prelude::*;
 
 /// The levels of a mipmapped array, largest first.
@@ -28,11 +28,6 @@ object!(Mipmap, "mipmapped array", null: hipErrorInvalidHandle, stale: hipErrorI
         }))
     }
 );
-
-/// Fields that a program may read through a handle. They are never freed, so that no handle is issued twice.
-fn for_ever<T>(fields: T) -> Address {
-    Address(Box::into_raw(Box::new(fields)) as u64)
-}
 
 fn array_fields(array: &Array) -> hipArray {
     let Array { shape, format, flags, .. } = *array;

@@ -61,3 +61,18 @@ impl From<TexelFormat> for hipArray_Format {
         row.map(|(name, ..)| name).unwrap_or_default()
     }
 }
+
+impl hipResourceViewFormat {
+    pub fn format(self) -> Result<TexelFormat> {
+        require((hipResViewFormatUnsignedChar1.0..=hipResViewFormatFloat4.0).contains(&self.0), UNKNOWN)?;
+        let index = self.0 as usize - 1;
+        CHANNELS[index / 3].0.with_channels(1 << (index % 3))
+    }
+}
+
+impl From<TexelFormat> for hipResourceViewFormat {
+    fn from(format: TexelFormat) -> Self {
+        let row = CHANNELS.iter().position(|&(name, ..)| name == format.into());
+        row.map(|row| Self(1 + 3 * row as i32 + format.channels.ilog2() as i32)).unwrap_or_default()
+    }
+}

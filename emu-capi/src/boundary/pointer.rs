@@ -192,6 +192,12 @@ impl<T> From<Untyped> for OutArray<T> {
     }
 }
 
+impl From<Untyped> for Address {
+    fn from(pointer: Untyped) -> Self {
+        pointer.0
+    }
+}
+
 impl<T> From<Out<T>> for Untyped {
     fn from(out: Out<T>) -> Self {
         Self(out.0)
