@@ -54,6 +54,17 @@ fn a_primary_context_becomes_active_with_its_first_allocation_and_survives_a_res
     assert_eq!(buffer.read(), [5]);
 }
 
+#[hip_test(not_on_rocm = "it supports none of these calls")]
+fn a_context_has_the_settings_and_the_work_of_its_device() {
+    let context = get(|context| hipCtxCreate(context, hipDeviceScheduleYield, 0));
+    assert_eq!(get(hipCtxGetFlags), hipDeviceScheduleYield);
+    assert_eq!(get(|version| hipCtxGetApiVersion(context, version)), 4);
+    hipCtxSetCacheConfig(hipFuncCachePreferL1).unwrap();
+    assert_eq!([get(hipCtxGetCacheConfig), get(hipDeviceGetCacheConfig)], [hipFuncCachePreferL1; 2]);
+    assert_eq!(hipCtxSetSharedMemConfig(hipSharedMemConfig(9)), hipErrorInvalidValue);
+    assert!(Gate::on(stream()).holds_up(|| hipCtxSynchronize().unwrap()));
+}
+
 #[hip_test]
 fn each_refusal_has_its_own_status() {
     let absent = devices().end;
@@ -61,8 +72,6 @@ fn each_refusal_has_its_own_status() {
     assert_eq!(hipCtxDestroy(null_mut()), hipErrorInvalidValue);
     assert_eq!(hipCtxPushCurrent(null_mut()), hipErrorInvalidContext);
     assert_eq!(hipCtxSetCacheConfig(hipFuncCache_t(9)), hipErrorInvalidValue);
-    assert_eq!(hipCtxSynchronize(), hipErrorNotSupported);
-    assert_eq!(hipCtxGetFlags(somewhere()), hipErrorNotSupported);
     assert_eq!(hipDevicePrimaryCtxRetain(null_mut(), absent), hipErrorInvalidDevice);
     assert_eq!(hipDevicePrimaryCtxRetain(null_mut(), 0), hipErrorInvalidValue);
     assert_eq!(hipDevicePrimaryCtxRelease(absent), hipErrorInvalidDevice);

@@ -253,6 +253,12 @@ fn the_printf_limit_is_unsupported() {
 }
 
 #[hip_test]
+fn a_negative_limit_is_unsupported_and_one_past_the_range_is_invalid() {
+    assert_eq!(hipDeviceSetLimit(hipLimit_t(!0), 1024), hipErrorUnsupportedLimit);
+    assert_eq!(hipDeviceSetLimit(hipLimitRange, 1024), hipErrorInvalidValue);
+}
+
+#[hip_test]
 fn a_device_has_one_scheduling_flag() {
     hipSetDeviceFlags(hipDeviceScheduleBlockingSync).unwrap();
     assert_eq!(get(hipGetDeviceFlags), hipDeviceScheduleBlockingSync);

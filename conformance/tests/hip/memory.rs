@@ -181,3 +181,30 @@ fn registration_needs_a_range_and_known_flags() {
     assert_eq!(hipHostRegister(buffer.address, 0, 0), hipErrorInvalidValue);
     assert_eq!(hipHostRegister(buffer.address, 4, 1 << 20), hipErrorInvalidValue);
 }
+
+#[hip_test]
+fn registered_ranges_may_repeat_and_overlap() {
+    let buffer = Buffer::pageable(&[4; 4096]);
+    let (inner, last) = (buffer.element(1024), Buffer::at(buffer.element(4095), 1));
+    for (address, bytes) in [(buffer.address, buffer.bytes), (buffer.address, buffer.bytes), (inner, 4)] {
+        hipHostRegister(address, bytes, hipHostRegisterDefault).unwrap();
+    }
+    let on_device = get(|out| hipHostGetDevicePointer(out, buffer.address, 0));
+    append_digit(Buffer::at(Buffer::at(on_device, 4096).element(4095), 1), 2).run();
+    assert_eq!(last.peek(), [42]);
+    hipHostUnregister(inner).unwrap();
+    hipHostUnregister(buffer.address).unwrap();
+}
+
+#[hip_test(not_on_rocm = "it remembers the attribute, but does not wait")]
+fn a_synchronous_allocation_makes_copies_wait() {
+    let (from, to) = (Buffer::device(&[1]), Buffer::device(&[0]));
+    let set = |address| hipPointerSetAttribute([1].as_ptr().cast(), HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS, address);
+    assert_eq!(set(Buffer::pageable(&[0]).address), hipErrorInvalidDevicePointer);
+    set(to.address).unwrap();
+    assert_eq!(
+        get(|out: *mut u8| hipPointerGetAttribute(out.cast(), HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS, to.address)),
+        1
+    );
+    assert!(Gate::on(NULL_STREAM).holds_up(|| hipMemcpyDtoD(to.address, from.address, 4).unwrap()));
+}

@@ -190,3 +190,84 @@ fn an_update_cannot_move_a_kernel_to_another_device() {
     let status = hipGraphExecUpdate(first.instantiate(), second.0, somewhere(), &mut result);
     assert_eq!((status, result), (hipErrorGraphExecUpdateFailure, hipGraphExecUpdateErrorUnsupportedFunctionChange));
 }
+
+#[hip_test]
+fn devices_are_linked_in_both_directions_but_not_to_themselves() {
+    use_second_device();
+    let link = |from, to| get(|kind| hipExtGetLinkTypeAndHopCount(from, to, kind, somewhere()));
+    assert_eq!(link(0, 1), link(1, 0));
+    assert_eq!(hipExtGetLinkTypeAndHopCount(0, 0, somewhere(), somewhere()), hipErrorInvalidValue);
+    let can_access = get(|out| hipDeviceGetP2PAttribute(out, hipDevP2PAttrAccessSupported, 0, 1));
+    assert_eq!(can_access, get(|out| hipDeviceCanAccessPeer(out, 0, 1)));
+    assert_eq!(hipDeviceGetP2PAttribute(somewhere(), hipDevP2PAttrAccessSupported, 1, 1), hipErrorInvalidDevice);
+}
+
+#[hip_test]
+fn a_peer_copy_holds_up_the_destinations_null_stream_and_not_the_host() {
+    use_second_device();
+    let to = Buffer::device(&[0]);
+    hipSetDevice(0).unwrap();
+    let (from, gate) = (Buffer::device(&[4]), Gate::on(NULL_STREAM));
+    hipMemcpyPeer(to.address, 1, from.address, 0, 4).unwrap();
+    use_second_device();
+    assert!(gate.holds_up(|| append_digit(to, 2).run()));
+    assert_eq!(to.read(), [42]);
+}
+
+#[hip_test]
+fn a_copy_of_another_devices_memory_follows_that_devices_null_stream() {
+    use_second_device();
+    let (number, gate) = (Buffer::device(&[4]), Gate::on(NULL_STREAM));
+    append_digit(number, 2).on(NULL_STREAM).unwrap();
+    hipSetDevice(0).unwrap();
+    assert!(gate.holds_up(|| assert_eq!(number.read(), [42])));
+}
+
+#[hip_test]
+fn a_peer_copy_outlives_the_free_of_its_source() {
+    use_second_device();
+    let from = Buffer::device(&[4]);
+    hipSetDevice(0).unwrap();
+    let (to, stream) = (Buffer::device(&[0]), stream());
+    let gate = Gate::on(stream);
+    hipMemcpyPeerAsync(to.address, 0, from.address, 1, 4, stream).unwrap();
+    hipFree(from.address).unwrap();
+    gate.open();
+    hipStreamSynchronize(stream).unwrap();
+    assert_eq!(to.read(), [4]);
+}
+
+#[hip_test]
+fn small_allocations_are_open_to_a_former_peer() {
+    use_second_device();
+    hipDeviceEnablePeerAccess(0, 0).unwrap();
+    hipSetDevice(0).unwrap();
+    hipFree(Buffer::device(&[0]).address).unwrap();
+    use_second_device();
+    hipDeviceDisablePeerAccess(0).unwrap();
+    hipSetDevice(0).unwrap();
+    let number = Buffer::device(&[4]);
+    use_second_device();
+    append_digit(number, 2).run();
+    assert_eq!(number.read(), [42]);
+}
+
+#[hip_test(not_on_rocm = "it ignores the call")]
+fn a_context_can_be_given_access_to_a_peer() {
+    let (number, peer) = (Buffer::device(&[4]), get(hipCtxGetCurrent));
+    use_second_device();
+    hipCtxEnablePeerAccess(peer, 0).unwrap();
+    append_digit(number, 2).run();
+    hipCtxDisablePeerAccess(peer).unwrap();
+    assert_aborts(|| append_digit(number, 2).run());
+}
+
+#[hip_test(not_on_rocm = "HIP 6 does not support the call")]
+fn the_first_valid_device_serves_until_one_is_chosen() {
+    hipSetValidDevices([1, 0].as_mut_ptr(), 2).unwrap();
+    assert_eq!(get(hipGetDevice), 1);
+    hipSetDevice(0).unwrap();
+    hipSetValidDevices(&mut 1, 1).unwrap();
+    assert_eq!(get(hipGetDevice), 0);
+    assert_eq!(hipSetValidDevices(&mut devices().end, 1), hipErrorInvalidDevice);
+}

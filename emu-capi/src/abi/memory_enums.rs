@@ -20,6 +20,8 @@ c_enums! {
     hipMemAllocationHandleType {
         hipMemHandleTypeNone = 0,
         hipMemHandleTypePosixFileDescriptor = 1,
+        hipMemHandleTypeWin32 = 2,
+        hipMemHandleTypeWin32Kmt = 4,
     }
 
     hipMemAllocationGranularity_flags {

@@ -53,8 +53,9 @@ fn hipMemCreate(
     require(flags == 0, "the flags must be 0")?;
     let properties = properties.get()?;
     let (device, kind) = home_of(properties)?;
-    if properties.requestedHandleType.name().is_none() {
-        return Err(emu_core::Error::NotSupported("a handle other than a POSIX file descriptor").into());
+    // Any other value only rules out an export: AMD's own tests leave this field uninitialised.
+    if matches!(properties.requestedHandleType, hipMemHandleTypeWin32 | hipMemHandleTypeWin32Kmt) {
+        return Err(emu_core::Error::NotSupported("a Windows handle").into());
     }
     allocation.set_with(|| retain(PhysicalMemory::new(device, kind, bytes, Note::new(properties))?))
 }

@@ -1,12 +1,16 @@
 //! Whole HIP programs, from `tests/hip`, run on the shared library as a user would run them.
 
 mod bad_input;
+mod drawing;
 mod kernels;
 mod linking;
+mod loading;
 mod log;
+mod memory;
 mod process;
 mod releases;
 mod rocm_variables;
+mod soak;
 mod stand_ins;
 
 use std::process::{Command, ExitStatus};

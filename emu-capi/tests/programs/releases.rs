@@ -5,14 +5,18 @@ use std::process::Command;
 
 use crate::{Outcome, run, source};
 
-fn run_as(major: u32, name: &str, argument: &str) -> Outcome {
+pub fn run_as(major: u32, name: &str, argument: &str) -> Outcome {
+    run_as_with(major, name, |command| command.arg(argument))
+}
+
+pub fn run_as_with(major: u32, name: &str, prepare: impl FnOnce(&mut Command) -> &mut Command) -> Outcome {
     let folder = tempfile::tempdir().unwrap();
     let (program, soname) = (folder.path().join(name), format!("libamdhip64.so.{major}"));
     symlink(emu_testkit::library(), folder.path().join(&soname)).unwrap();
     // Other processes write the file: one that we held open could leak into another test's child, and not start.
     emu_testkit::run(Command::new("cp").arg(source(name).target("gfx90a").program()).arg(&program));
     emu_testkit::run(Command::new("sed").arg("-i").arg(format!("s/libamdhip64[.]so[.]6/{soname}/")).arg(&program));
-    run(Command::new(program).arg(argument).env_clear().env("LD_LIBRARY_PATH", folder.path()))
+    run(prepare(Command::new(program).env_clear().env("LD_LIBRARY_PATH", folder.path())))
 }
 
 #[test]
@@ -38,5 +42,13 @@ fn earlier_releases_abort_and_so_does_an_unsupported_instruction() {
         let outcome = run_as(major, "lasting_fault", kernel);
         assert_eq!(outcome.status.signal(), Some(libc::SIGABRT), "{outcome:#?}");
         outcome.assert_reports(&[kernel]);
+    }
+}
+
+#[test]
+fn streams_and_graphs_follow_their_release() {
+    for major in [6, 7] {
+        let outcome = run_as(major, "release_streams", &major.to_string());
+        assert!(outcome.status.success() && outcome.stderr.is_empty(), "HIP {major}: {outcome:#?}");
     }
 }
