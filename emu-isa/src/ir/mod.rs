@@ -44,7 +44,7 @@ pub struct Value(pub usize);
 #[derive(Clone, Debug)]
 pub struct Node {
     pub op: Op,
-    pub arguments: ArrayVec<Value, 6>,
+    pub arguments: ArrayVec<Value, 8>,
     pub shape: Shape,
     /// Of the machine instruction that this came from.
     pub address: u64,
