@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::error::require;
+use crate::graph::GraphPool;
 use crate::timeline::Timeline;
 use crate::{Allocation, DeviceModel, MemPool, MemoryKind, Permissions, Result, Runtime, Stream, StreamKind};
 
@@ -59,6 +60,7 @@ pub struct Device {
     chosen_pool: Mutex<Weak<MemPool>>,
     /// By address. Synchronisation visits only these, however many pools there are.
     pools_with_free_blocks: Mutex<BTreeMap<usize, Weak<MemPool>>>,
+    graph_pool: GraphPool,
     pub(crate) timeline: Mutex<Timeline>,
 }
 
@@ -75,6 +77,7 @@ impl Device {
             default_pool: OnceLock::new(),
             chosen_pool: Mutex::default(),
             pools_with_free_blocks: Mutex::default(),
+            graph_pool: GraphPool::default(),
             timeline: Mutex::default(),
         }
     }
@@ -137,6 +140,10 @@ impl Device {
         self.default_pool.get_or_init(|| MemPool::new(self, None))
     }
 
+    pub fn graph_pool(&self) -> &GraphPool {
+        &self.graph_pool
+    }
+
     /// The pool that stream-ordered allocations use when they name none.
     pub fn current_pool(&'static self) -> Arc<MemPool> {
         self.chosen_pool.lock().upgrade().unwrap_or_else(|| self.default_pool().clone())
@@ -174,6 +181,7 @@ impl Device {
     pub fn reset(&self) {
         let _forgotten_fault = self.synchronize();
         self.runtime.recall_loans(self.ordinal);
+        self.graph_pool.trim();
         self.pools_with_free_blocks().iter().for_each(|pool| pool.trim_to(0));
         self.default_pool.get().inspect(|pool| pool.reset());
         for peer in self.runtime.devices() {
@@ -202,6 +210,7 @@ impl Device {
     /// Every synchronisation is the moment at which pools shrink to their release thresholds.
     pub(crate) fn release_pool_memory(&self) {
         self.pools_with_free_blocks().iter().for_each(|pool| pool.trim_to(pool.policy().release_threshold));
+        self.graph_pool.trim();
     }
 }
 

@@ -31,7 +31,7 @@ pub use capture::{CaptureInfo, CaptureMode, Captures};
 pub use device::{CacheConfig, Device, DeviceSettings};
 pub use error::{Error, Result};
 pub use event::Event;
-pub use graph::{Graph, GraphExec, GraphMemory, MayBecome, Mismatch, NodeId, Snapshot, UserObject};
+pub use graph::{Graph, GraphExec, GraphMemory, GraphPool, MayBecome, Mismatch, NodeId, Snapshot, UserObject};
 pub use kernel::{Dim3, Fault, FaultKind, Kernel, LaunchShape, ParkedBlock, Progress};
 pub use memory::{
     Access, Advice, Allocation, AllocationInfo, Coherence, Extent, Fill, Memory, MemoryKind, MemoryTicket, PAGE,
@@ -43,7 +43,7 @@ pub use options::{Options, Simd};
 pub use pool::{MemPool, PoolPolicy, PoolUsage};
 pub use rocm_variables::RocmVariables;
 pub use runtime::{Hooks, Runtime};
-pub use scheduler::Batch;
+pub use scheduler::{Batch, is_in_host_function};
 pub use signal::{Condition, Signal, SignalAction};
 pub use stream::{Stream, StreamKind, StreamSettings, WaitPolicy};
 pub use texture::{AddressMode, Reading, Sampling, TextureLayout, TextureView};

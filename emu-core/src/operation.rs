@@ -24,7 +24,7 @@ pub enum Operation {
     Record(Arc<Event>),
     /// Waits for the record that the event has when the graph is launched.
     Wait(Arc<Event>),
-    /// Gives the program this memory at each launch.
+    /// Gives the program this memory at each launch of an executable graph.
     Allocate(Arc<GraphMemory>),
     Free(Arc<GraphMemory>),
     /// Runs as the inner operation does. The note is the caller's own: a graph only hands it back.
@@ -53,7 +53,7 @@ impl Operation {
     /// Adds its tasks, which follow `after`, and returns the last of them.
     pub(crate) fn submit(self, tasks: &mut Submission, after: &[Completion]) -> Completion {
         match self {
-            Self::Empty => tasks.add(Work::Marker, after),
+            Self::Empty | Self::Allocate(_) => tasks.add(Work::Marker, after),
             Self::Kernel(kernel) => tasks.add(Work::grid(kernel), after),
             Self::Transfer(transfer) => tasks.add(Work::grid(transfer), after),
             Self::Fill(fill) => tasks.add(Work::grid(fill), after),
@@ -71,15 +71,8 @@ impl Operation {
                 (work, Record::Submitted(reached)) => tasks.add(work, after.iter().chain([&reached])),
                 (work, Record::Never | Record::Captured(_)) => tasks.add(work, after),
             },
-            Self::Allocate(memory) => {
-                memory.lend();
-                tasks.add(Work::Marker, after)
-            }
-            Self::Free(memory) => {
-                memory.take_back();
-                // The work ahead keeps the memory even if the graphs are destroyed meanwhile.
-                tasks.add(Work::dropping(memory), after)
-            }
+            // The work ahead keeps the memory even if the graphs are destroyed meanwhile.
+            Self::Free(memory) => tasks.add(Work::host(move || memory.pass_free()), after),
             Self::Noted(operation, _) => Arc::unwrap_or_clone(operation).submit(tasks, after),
         }
     }

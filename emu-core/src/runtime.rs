@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 
+use crate::graph::Lease;
 use crate::scheduler::Scheduler;
 use crate::{
     Allocation, Captures, Device, DeviceModel, Error, Fault, GraphMemory, MODELS, MemPool, Memory, Operation, Options,
@@ -38,7 +39,7 @@ pub struct Runtime {
 pub(crate) enum Loan {
     Plain(Allocation),
     Pooled(Arc<MemPool>),
-    Graph(Arc<GraphMemory>),
+    Graph(Lease),
 }
 
 /// When freed pool memory may serve another allocation.
@@ -156,7 +157,7 @@ impl Runtime {
         let is_on_device = |_: &u64, loan: &mut Loan| match loan {
             Loan::Plain(allocation) => allocation.info().device == device,
             Loan::Pooled(pool) => pool.device().ordinal() == device,
-            Loan::Graph(memory) => memory.device().ordinal() == device,
+            Loan::Graph(lease) => lease.memory.device().ordinal() == device,
         };
         let recalled: Vec<_> = self.loans.lock().extract_if(is_on_device).collect();
         for (address, loan) in recalled {
@@ -181,8 +182,11 @@ impl Runtime {
                 device.wait_until_idle();
                 device.runtime().release(allocation);
             }
-            (Loan::Graph(memory), Reusable::InOrderOf(stream)) => stream.enqueue(Operation::Free(memory))?,
-            (Loan::Graph(memory), _) => memory.device().wait_until_idle(),
+            (Loan::Graph(lease), Reusable::InOrderOf(stream)) => stream.enqueue(Operation::Free(lease.memory.clone()))?,
+            (Loan::Graph(lease), _) => {
+                lease.memory.device().wait_until_idle();
+                lease.memory.pass_free();
+            }
             (Loan::Pooled(pool), Reusable::AtOnce) => pool.take_back(address, None),
             (Loan::Pooled(pool), Reusable::InOrderOf(stream)) => pool.take_back(address, Some(stream.mark())),
             (Loan::Pooled(pool), Reusable::OnceIdle) => {

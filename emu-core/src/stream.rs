@@ -114,7 +114,7 @@ impl Stream {
         if self.is_capturing() {
             return self.enqueue(Operation::Graph(graph.snapshot()));
         }
-        graph.check_launchable()?;
+        graph.lend_memory()?;
         let mut downloads = Vec::new();
         self.submit(|tasks, after| graph.submit(tasks, after, &mut downloads));
         self.device.runtime().scheduler.wait_for_all(&downloads);

@@ -248,3 +248,43 @@ fn destroying_the_stream_ends_its_capture() {
     hipStreamDestroy(capturing(hipStreamCaptureModeGlobal)).unwrap();
     assert_eq!(allocate(), hipSuccess);
 }
+
+#[hip_test]
+fn a_capture_can_add_to_a_graph() {
+    let (graph, stream, number) = (Graph::create(), stream(), Buffer::pinned(&[0]));
+    let first = graph.add_kernel(&[], append_digit(number, 1));
+    graph.add_empty(&[]);
+    hipStreamBeginCaptureToGraph(stream, graph.0, &first, null(), 1, hipStreamCaptureModeGlobal).unwrap();
+    append_digit(number, 2).on(stream).unwrap();
+    assert_eq!(get(|ended| hipStreamEndCapture(stream, ended)), graph.0);
+    assert_eq!((graph.nodes().len(), graph.edge_count()), (3, 1));
+    graph.run();
+    assert_eq!(number.peek(), [12]);
+}
+
+#[hip_test]
+fn a_graph_survives_a_failed_capture_into_it() {
+    let (graph, stream) = (Graph::create(), stream());
+    hipStreamBeginCaptureToGraph(stream, graph.0, null(), null(), 0, hipStreamCaptureModeGlobal).unwrap();
+    assert_eq!(hipDeviceSynchronize(), hipErrorStreamCaptureUnsupported);
+    assert_eq!(end(stream), hipErrorStreamCaptureInvalidated);
+    hipGraphDestroy(graph.0).unwrap();
+}
+
+#[hip_test]
+fn an_external_record_or_wait_is_captured_as_a_node() {
+    let (stream, [awaited, reached]) = (stream(), [event(), event()]);
+    let graph = Graph::capture(stream, || {
+        hipStreamWaitEvent(stream, awaited, hipEventWaitExternal).unwrap();
+        hipEventRecordWithFlags(event(), stream, hipEventRecordDefault).unwrap();
+        hipEventRecordWithFlags(reached, stream, hipEventRecordExternal).unwrap();
+    });
+    let kinds: Vec<_> = graph.nodes().into_iter().map(|node| get(|kind| hipGraphNodeGetType(node, kind))).collect();
+    assert_eq!(kinds, [hipGraphNodeTypeWaitEvent, hipGraphNodeTypeEventRecord]);
+    let other = conformance::stream();
+    let gate = Gate::on(other);
+    hipEventRecord(awaited, other).unwrap();
+    hipGraphLaunch(graph.instantiate(), stream).unwrap();
+    assert!(gate.holds_up(|| hipEventSynchronize(reached).unwrap()));
+    assert_eq!(hipEventRecordWithFlags(reached, stream, 2), hipErrorInvalidValue);
+}

@@ -109,3 +109,51 @@ fn an_allocation_node_needs_a_size_and_a_device() {
         );
     }
 }
+
+/// Used, its high mark, reserved, and its high mark.
+fn usage() -> [usize; 4] {
+    [0, 1, 2, 3].map(|attribute| {
+        get(|bytes: *mut usize| hipDeviceGetGraphMemAttribute(0, hipGraphMemAttributeType(attribute), bytes.cast()))
+    })
+}
+
+/// A graph that allocates and frees `count` times in a row.
+fn allocating_in_turn(count: usize, bytes: usize) -> Graph {
+    let stream = stream();
+    Graph::capture(stream, || {
+        (0..count).for_each(|_| hipFreeAsync(get(|block| hipMallocAsync(block, bytes, stream)), stream).unwrap());
+    })
+}
+
+#[hip_test]
+fn graph_memory_counts_from_its_launch_to_its_free() {
+    let (graph, mut params) = (Graph::create(), request(2 * MIB));
+    hipGraphAddMemAllocNode(somewhere(), graph.0, null(), 0, &mut params).unwrap();
+    assert_eq!(usage(), [0; 4]);
+    graph.run();
+    assert_eq!(usage(), [2 * MIB; 4]);
+    hipFree(params.dptr).unwrap();
+    hipDeviceGraphMemTrim(0).unwrap();
+    assert_eq!(usage(), [0, 2 * MIB, 0, 2 * MIB]);
+    let set = |attribute, mut bytes: usize| hipDeviceSetGraphMemAttribute(0, attribute, (&raw mut bytes).cast());
+    assert_eq!(set(hipGraphMemAttrUsedMemHigh, 1), hipErrorInvalidValue);
+    assert_eq!(set(hipGraphMemAttrUsedMemCurrent, 0), hipErrorInvalidValue);
+    set(hipGraphMemAttrUsedMemHigh, 0).unwrap();
+    assert_eq!(usage(), [0, 0, 0, 2 * MIB]);
+}
+
+#[hip_test]
+fn a_node_reuses_what_an_earlier_one_freed() {
+    let over_half = (properties(0).totalGlobalMem / 16 * 9).next_multiple_of(2 * MIB);
+    allocating_in_turn(3, over_half).run();
+    let [used, used_high, _, reserved_high] = usage();
+    assert_eq!([used, used_high, reserved_high], [0, over_half, over_half]);
+}
+
+#[hip_test(not_on_rocm = "its launch succeeds, and the allocation fails unreported")]
+fn a_launch_that_needs_more_than_the_device_has_allocates_nothing() {
+    let (graph, mut params) = (Graph::create(), request(properties(0).totalGlobalMem / 16 * 9));
+    (0..2).for_each(|_| hipGraphAddMemAllocNode(somewhere(), graph.0, null(), 0, &mut params).unwrap());
+    assert_eq!(hipGraphLaunch(graph.instantiate(), stream()), hipErrorOutOfMemory);
+    assert_eq!(usage()[0], 0);
+}

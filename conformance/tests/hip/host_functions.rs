@@ -71,3 +71,24 @@ fn a_null_function_or_any_flag_is_an_invalid_value() {
     assert_eq!(hipStreamAddCallback(stream(), None, null_mut(), 0), hipErrorInvalidValue);
     assert_eq!(hipStreamAddCallback(stream(), Some(store_arguments), null_mut(), 1), hipErrorInvalidValue);
 }
+
+#[hip_test]
+fn host_functions_that_run_in_turn_share_a_thread() {
+    let (stream, (sender, receiver)) = (stream(), mpsc::channel());
+    let gate = Gate::on(stream);
+    for sender in std::iter::repeat_n(sender, 20) {
+        call_on(stream, move || sender.send(thread::current().id()).unwrap());
+    }
+    gate.open();
+    let first = receiver.recv().unwrap();
+    assert!(receiver.iter().take(19).all(|id| id == first));
+}
+
+#[hip_test(not_on_rocm = "one thread runs the host functions of all streams")]
+fn host_functions_of_different_streams_can_wait_for_one_another() {
+    let barrier = std::sync::Arc::new(std::sync::Barrier::new(8));
+    for barrier in std::iter::repeat_n(barrier, 8) {
+        call_on(stream(), move || _ = barrier.wait());
+    }
+    hipDeviceSynchronize().unwrap();
+}

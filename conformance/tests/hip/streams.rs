@@ -179,3 +179,19 @@ fn many_threads_use_streams_at_once() {
         thread.join().unwrap();
     }
 }
+
+#[hip_test]
+fn a_stream_keeps_its_mask_of_compute_units_unless_that_is_empty() {
+    let units = properties(0).multiProcessorCount as u32;
+    let words = units.div_ceil(32);
+    let mask_of = |stream| {
+        let mut mask = vec![0; words as usize];
+        hipExtStreamGetCUMask(stream, words, mask.as_mut_ptr()).unwrap();
+        mask
+    };
+    let masked = |mask: u32| get(|stream| hipExtStreamCreateWithCUMask(stream, 1, &mask));
+    assert_eq!(mask_of(NULL_STREAM).iter().map(|word| word.count_ones()).sum::<u32>(), units);
+    assert_eq!(mask_of(masked(0b101))[0], 0b101);
+    assert_eq!(mask_of(masked(0)), mask_of(NULL_STREAM));
+    assert_eq!(hipExtStreamGetCUMask(NULL_STREAM, words - 1, somewhere()), hipErrorInvalidValue);
+}

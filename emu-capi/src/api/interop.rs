@@ -1,14 +1,15 @@
 //! The calls that need the objects of another API. With no GPU, there is no driver to share those with.
 
+use crate::boundary::error::Error;
 use crate::prelude::*;
 
-/// C may pass more arguments than a function takes, so none is declared.
+/// Only the first argument is declared, which is a pointer, a handle or a count. AMD's runtime refuses it if it is zero.
 macro_rules! unsupported {
     ($($objects:literal: $($call:ident)*;)*) => {
         $($(
             #[hip_api]
-            fn $call() -> Result<()> {
-                Err(refusal($objects))
+            fn $call(first: Address) -> Result<()> {
+                first.check().and(Err(refusal($objects)))
             }
         )*)*
 
@@ -34,7 +35,7 @@ unsupported! {
         hipGraphExecExternalSemaphoresSignalNodeSetParams hipGraphExecExternalSemaphoresWaitNodeSetParams;
 }
 
-pub fn refusal(objects: &str) -> crate::boundary::error::Error {
+pub fn refusal(objects: &str) -> Error {
     hipErrorNotSupported.because(format!("{objects} cannot be shared with an emulated device")).announced()
 }
 

@@ -1,4 +1,4 @@
-use crate::{emulated, program, run_cleanly, source};
+use crate::{emulated, program, run, run_cleanly, source};
 
 const THREAD_AND_MAIN: &str = "thread\nthread_local destructor\nkey destructor\nmain\nstatic destructor\n";
 
@@ -23,4 +23,12 @@ fn the_default_device_is_the_first_that_the_program_has_code_for() {
 #[test]
 fn calls_stay_fast_with_many_live_handles() {
     run_cleanly(&mut program("many_handles"));
+}
+
+#[test]
+fn a_program_can_end_with_work_in_flight() {
+    for (way, printed) in [("return", "128\n"), ("host function", "128\n"), ("threads", "")] {
+        let outcome = run(program("early_exit").arg(way));
+        assert_eq!((outcome.status.code(), &*outcome.stdout, &*outcome.stderr), (Some(3), printed, ""), "{way}");
+    }
 }

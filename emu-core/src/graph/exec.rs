@@ -1,7 +1,7 @@
 //! An instantiated graph, and how it becomes tasks.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use indexmap::{IndexMap, IndexSet};
 use parking_lot::Mutex;
@@ -15,6 +15,7 @@ use crate::{NodeId, Operation, Result};
 pub struct GraphExec(Mutex<Launches>);
 
 struct Launches {
+    origin: Weak<Graph>,
     snapshot: Arc<Snapshot>,
     last: Option<Completion>,
     frees_on_launch: bool,
@@ -26,6 +27,8 @@ struct Launches {
 pub struct Snapshot {
     /// Each after its dependencies.
     pub(super) steps: IndexMap<NodeId, Step>,
+    /// The indices of the steps that are memory nodes or child graphs, so that a launch need not search for them.
+    memory_steps: Vec<usize>,
     claims: Arc<Claims>,
 }
 
@@ -39,8 +42,14 @@ pub(super) struct Step {
 }
 
 impl GraphExec {
-    pub(super) fn new(snapshot: Arc<Snapshot>) -> Arc<Self> {
-        Arc::new(Self(Mutex::new(Launches { snapshot, last: None, frees_on_launch: false, flags: 0 })))
+    pub(super) fn new(origin: &Arc<Graph>, snapshot: Arc<Snapshot>) -> Arc<Self> {
+        let origin = Arc::downgrade(origin);
+        Arc::new(Self(Mutex::new(Launches { origin, snapshot, last: None, frees_on_launch: false, flags: 0 })))
+    }
+
+    /// Only that graph's ids name its nodes, although those of a clone are the same.
+    pub fn is_instance_of(&self, graph: &Graph) -> bool {
+        std::ptr::eq(self.0.lock().origin.as_ptr(), graph)
     }
 
     /// Makes each launch free what the one before left allocated, where it would otherwise be refused.
@@ -93,11 +102,32 @@ impl GraphExec {
         Arc::make_mut(&mut self.0.lock().snapshot).steps.get_mut(&id).map(change).ok_or(NO_SUCH_NODE)
     }
 
-    pub(crate) fn check_launchable(&self) -> Result<()> {
+    /// Does the accounts of a launch's memory nodes, in their order. If it fails, none of them has allocated.
+    pub(crate) fn lend_memory(&self) -> Result<()> {
         let launches = self.0.lock();
-        let is_held = |step: &Step| matches!(step.operation.bare(), Operation::Allocate(memory) if memory.is_lent());
-        let is_clear = launches.frees_on_launch || !launches.snapshot.steps.values().any(is_held);
-        require(is_clear, "memory that the last launch allocated has not been freed")
+        let operations = launches.snapshot.memory_operations();
+        let allocated = || {
+            operations.iter().filter_map(|operation| match operation {
+                Operation::Allocate(memory) => Some(memory),
+                _ => None,
+            })
+        };
+        let take_all_back = || allocated().for_each(|memory| memory.take_back());
+        if launches.frees_on_launch {
+            take_all_back();
+        }
+        require(
+            !allocated().any(|memory| memory.is_lent()),
+            "memory that the last launch allocated has not been freed",
+        )?;
+        for operation in &operations {
+            match operation {
+                Operation::Allocate(memory) => memory.lend().inspect_err(|_| take_all_back())?,
+                Operation::Free(memory) => memory.take_back(),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
@@ -140,7 +170,11 @@ impl Snapshot {
             steps.insert(id, step);
         }
         require(steps.len() == dag.nodes.len(), "the graph has a cycle")?;
-        Ok(Self { steps, claims: Arc::new(claims.share()) })
+        let may_have_memory = |&index: &usize| {
+            matches!(steps[index].operation.bare(), Operation::Allocate(_) | Operation::Free(_) | Operation::Graph(_))
+        };
+        let memory_steps = (0..steps.len()).filter(may_have_memory).collect();
+        Ok(Self { steps, memory_steps, claims: Arc::new(claims.share()) })
     }
 
     /// A graph that can be changed again, with the same ids.
@@ -152,6 +186,15 @@ impl Snapshot {
             dag.insert(id, Node::new(step.effect().clone(), dependencies));
         }
         Graph::copy_of(dag, &self.claims)
+    }
+
+    /// Those of child graphs too.
+    fn memory_operations(&self) -> Vec<&Operation> {
+        let of_step = |&index: &usize| match self.steps[index].operation.bare() {
+            Operation::Graph(child) => child.memory_operations(),
+            operation => vec![operation],
+        };
+        self.memory_steps.iter().flat_map(of_step).collect()
     }
 
     fn step(&self, id: NodeId) -> Result<&Step> {

@@ -2,6 +2,7 @@
 
 mod exec;
 mod memory;
+mod pool;
 mod update;
 mod user_object;
 
@@ -14,6 +15,8 @@ use parking_lot::Mutex;
 
 pub use self::exec::{GraphExec, Snapshot};
 pub use self::memory::GraphMemory;
+pub(crate) use self::memory::Lease;
+pub use self::pool::GraphPool;
 pub use self::update::{MayBecome, Mismatch};
 use self::user_object::Claims;
 pub use self::user_object::UserObject;
@@ -92,12 +95,12 @@ impl Graph {
         Snapshot::new(&self.dag.lock(), &self.claims).map(Arc::new)
     }
 
-    pub fn instantiate(&self) -> Result<Arc<GraphExec>> {
+    pub fn instantiate(self: &Arc<Self>) -> Result<Arc<GraphExec>> {
         let snapshot = self.snapshot()?;
         if self.was_instantiated.swap(true, Ordering::Relaxed) && self.dag.lock().has_memory_nodes() {
             return Err(Error::NotSupported("instantiating a graph with memory nodes twice"));
         }
-        Ok(GraphExec::new(snapshot))
+        Ok(GraphExec::new(self, snapshot))
     }
 
     pub fn add_node(&self, operation: Operation, dependencies: &[NodeId]) -> Result<NodeId> {

@@ -32,6 +32,17 @@ impl Memory {
         Ok(Allocation { memory: self, info })
     }
 
+    /// Device memory that does not count against the device's size.
+    pub(crate) fn allocate_uncharged(&'static self, device: usize, size: u64) -> Result<Allocation> {
+        require(size > 0, "an allocation cannot be empty")?;
+        let mut ledger = self.ledger.write();
+        let address = size.checked_next_multiple_of(PAGE).and_then(|pages| ledger.arena.take(pages));
+        let address = address.ok_or(Error::OutOfMemory)?;
+        let info = ledger.add(address..address + size, MemoryKind::Device, device, 0, Backing::Uncharged);
+        self.grant(&mut ledger, &info, info.pages(), Access::Write);
+        Ok(Allocation { memory: self, info })
+    }
+
     /// Gives addresses to the first `size` bytes of another process's memory, which every device then sees.
     pub(super) fn attach(&'static self, device: usize, file: MemoryFile, size: u64) -> Result<Allocation> {
         let length = file.size();
@@ -88,6 +99,11 @@ impl Allocation {
         }
     }
 
+    /// Gives the contents back to the system, and keeps the addresses.
+    pub(crate) fn discard(&self) {
+        self.memory.ledger.read().arena.discard(self.info.pages());
+    }
+
     /// Makes kernels fault when they write to the pages that lie wholly within `offsets`.
     pub fn make_read_only(&self, offsets: Range<u64>) {
         let pages = self.info.pages();
@@ -106,11 +122,12 @@ impl Drop for Allocation {
         if self.info.kind == MemoryKind::Managed {
             ledger.hints.forget(pages.clone());
         }
-        if !matches!(backing, Some(Backing::Imported(_))) {
+        if !matches!(backing, Some(Backing::Imported(_) | Backing::Uncharged)) {
             *ledger.budget(self.info.device, self.info.kind) += size;
         }
         // Addresses that still show another process's memory are better lost than handed out.
-        if matches!(backing, Some(Backing::Private)) || ledger.arena.remove_overlay(pages.clone()).is_ok() {
+        let is_private = matches!(backing, Some(Backing::Private | Backing::Uncharged));
+        if is_private || ledger.arena.remove_overlay(pages.clone()).is_ok() {
             ledger.arena.give_back(pages.start, size);
         }
     }

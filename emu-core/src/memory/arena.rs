@@ -66,6 +66,10 @@ impl Arena {
         }
     }
 
+    pub fn discard(&self, pages: Range<u64>) {
+        self.mapping.discard(pages);
+    }
+
     /// Takes addresses alone: at `wish` if they are free there, or else anywhere.
     pub fn take_addresses(&mut self, size: u64, alignment: u64, wish: u64) -> Option<u64> {
         let zone = &mut self.reservable;

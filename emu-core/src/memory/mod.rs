@@ -3,6 +3,7 @@
 mod advice;
 mod allocation;
 mod arena;
+mod charge;
 mod file;
 mod mapping;
 mod pageable;
@@ -23,6 +24,7 @@ use self::advice::Hints;
 pub use self::advice::{Advice, Coherence, Place, RangeAttributes};
 pub use self::allocation::Allocation;
 use self::arena::Arena;
+pub(crate) use self::charge::Charge;
 pub(crate) use self::file::MemoryFile;
 pub use self::file::Ticket;
 use self::mapping::Mapping;
@@ -117,6 +119,8 @@ struct Entry {
 /// What lies behind an allocation's addresses.
 enum Backing {
     Private,
+    /// Private, and counted by a [`Charge`] while it is in use.
+    Uncharged,
     /// The program's own memory.
     Registered,
     Exported(MemoryFile),

@@ -1,6 +1,7 @@
 //! The threads that run host functions. A function may block, so it never waits for another to return: there are as
 //! many threads as functions have run at once, and each lingers for the next.
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 use std::time::Duration;
@@ -12,6 +13,15 @@ use crate::Fault;
 
 /// How long a thread without a function waits before it ends.
 const LINGER: Duration = Duration::from_secs(1);
+
+thread_local! {
+    static IS_HOST_THREAD: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether the caller is a host function, which must not wait for its own stream.
+pub fn is_in_host_function() -> bool {
+    IS_HOST_THREAD.get()
+}
 
 impl Scheduler {
     /// Finds a thread for the first ready function. That thread finds one for the next.
@@ -29,6 +39,7 @@ impl Scheduler {
     }
 
     fn serve_host_functions(&'static self) {
+        IS_HOST_THREAD.set(true);
         let mut state = self.state.lock();
         loop {
             while let Some((key, function)) = state.tasks.take_ready_host_function() {

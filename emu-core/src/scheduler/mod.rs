@@ -22,6 +22,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+pub use self::host::is_in_host_function;
 use self::job::{Claim, Outcome, Slice, split_off_front};
 pub(crate) use self::tasks::{Completion, Work};
 use self::tasks::{TaskKey, Tasks};

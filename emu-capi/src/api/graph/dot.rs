@@ -130,3 +130,11 @@ fn quoted(text: &str) -> String {
     };
     format!("\"{}\\l\"", text.chars().map(escape).collect::<String>())
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_text_can_end_its_label_or_act_as_markup() {
+        assert_eq!(super::quoted("a\"] \\N &lt;\x1b\nb\\"), r#""a\"] \\N &amp;lt;\\u{1b}\lb\\\l""#);
+    }
+}

@@ -1,7 +1,7 @@
-//! Nodes that allocate and free memory.
+//! Nodes that allocate and free memory, and the pool behind them.
 
 use bytemuck::Zeroable;
-use emu_core::{Graph, GraphMemory, Operation};
+use emu_core::{Graph, GraphMemory, GraphPool, Operation};
 
 use super::Node;
 use super::nodes::{NodeParams, OTHER_TYPE, add, operation_of};
@@ -82,4 +82,32 @@ pub fn release(address: Address) -> Result<Operation> {
 fn hipGraphMemFreeNodeGetParams(node: Handle<Node>, address: Out<Address>) -> Result<()> {
     let Operation::Free(memory) = operation_of(node)? else { return Err(invalid(OTHER_TYPE)) };
     address.set(Address(memory.address()))
+}
+
+#[hip_api]
+fn hipDeviceGetGraphMemAttribute(device: Ordinal, attribute: hipGraphMemAttributeType, bytes: Out<u64>) -> Result<()> {
+    let usage = device.get()?.graph_pool().usage();
+    bytes.set(match attribute {
+        hipGraphMemAttrUsedMemCurrent => usage.used,
+        hipGraphMemAttrUsedMemHigh => usage.used_high,
+        hipGraphMemAttrReservedMemCurrent => usage.reserved,
+        hipGraphMemAttrReservedMemHigh => usage.reserved_high,
+        _ => return Err(invalid("the attribute is unknown")),
+    })
+}
+
+#[hip_api]
+fn hipDeviceSetGraphMemAttribute(device: Ordinal, attribute: hipGraphMemAttributeType, bytes: In<u64>) -> Result<()> {
+    let pool = device.get()?.graph_pool();
+    let reset = match attribute {
+        hipGraphMemAttrUsedMemHigh => GraphPool::reset_used_high,
+        hipGraphMemAttrReservedMemHigh => GraphPool::reset_reserved_high,
+        _ => return Err(invalid("only a high mark can be set")),
+    };
+    require(bytes.get()? == 0, "a high mark can only be set to 0").map(|()| reset(pool))
+}
+
+#[hip_api]
+fn hipDeviceGraphMemTrim(device: Ordinal) -> Result<()> {
+    device.get().map(|device| device.graph_pool().trim())
 }

@@ -51,6 +51,15 @@ impl Handle<Graph> {
     }
 }
 
+impl Handle<GraphExec> {
+    /// Looks up an executable, and a node of the graph that it was instantiated from.
+    pub fn with_node(self, node: Handle<Node>) -> Result<(Arc<GraphExec>, NodeId)> {
+        let (executable, Node { graph, id }) = (self.get()?, &*node.get()?);
+        require(executable.is_instance_of(&*graph.get()?), "the node belongs to another graph")?;
+        Ok((executable, *id))
+    }
+}
+
 /// Destroys the handles of a child graph that has gone.
 fn forget_child(child: Option<Arc<Graph>>) -> Result<()> {
     child.and_then(|child| Handle::find(&*child)).map_or(Ok(()), hipGraphDestroy)

@@ -68,12 +68,13 @@ pub fn hipGraphExecChildGraphNodeSetParams(
     node: Handle<Node>,
     child: Handle<Graph>,
 ) -> Result<()> {
-    let (executable, Node { graph, id }, newer) = (executable.get()?, &*node.get()?, child.get()?);
-    require(**graph != *child, "a graph cannot be its own child").or_status(hipErrorUnknown)?;
-    let Operation::Graph(old) = executable.operation(*id)? else { return Err(hipErrorUnknown.because(OTHER_TYPE)) };
+    let newer = executable.get().and(child.get())?;
+    require(*node.get()?.graph != *child, "a graph cannot be its own child").or_status(hipErrorUnknown)?;
+    let (executable, id) = executable.with_node(node)?;
+    let Operation::Graph(old) = executable.operation(id)? else { return Err(hipErrorUnknown.because(OTHER_TYPE)) };
     let updated = old.updated(&*newer.snapshot()?, |_, _| true);
     let updated = updated.map_err(|_| hipErrorUnknown.because("the graphs differ in shape"))?;
-    Ok(executable.set_operation(*id, Operation::Graph(updated))?)
+    Ok(executable.set_operation(id, Operation::Graph(updated))?)
 }
 
 pub fn child_operation(child: Handle<Graph>) -> Result<Operation> {

@@ -40,10 +40,12 @@ fn may_become(old: &Operation, new: &Operation) -> bool {
 
 #[hip_api]
 fn hipGraphNodeSetEnabled(executable: Handle<GraphExec>, node: Handle<Node>, is_enabled: u32) -> Result<()> {
-    Ok(executable.get()?.set_enabled(node.get()?.id, is_enabled != 0)?)
+    let (executable, id) = executable.with_node(node)?;
+    Ok(executable.set_enabled(id, is_enabled != 0)?)
 }
 
 #[hip_api]
 fn hipGraphNodeGetEnabled(executable: Handle<GraphExec>, node: Handle<Node>, is_enabled: Out<u32>) -> Result<()> {
-    is_enabled.set(executable.get()?.is_enabled(node.get()?.id)?.into())
+    let (executable, id) = executable.with_node(node)?;
+    is_enabled.set(executable.is_enabled(id)?.into())
 }
