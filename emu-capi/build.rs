@@ -15,6 +15,8 @@ fn main() {
     // Rust's linker, lld, accepts this version script beside rustc's own. GNU ld would not.
     println!("cargo::rustc-link-arg-cdylib=-Wl,--version-script={}", script.display());
     println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,libamdhip64.so.6");
+    // This lets the library find itself under its other names, ahead of any other search path.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,--disable-new-dtags,-rpath,$ORIGIN");
     // Worker threads outlive any `dlclose`.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
     println!("cargo::rustc-link-arg-tests=-rdynamic");

@@ -2,6 +2,10 @@
 
 #include <hip/hip_runtime.h>
 
+#include "textures.hip"
+
+#include <hip/hip_cooperative_groups.h>
+
 static __device__ int global_id() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
 static __device__ void wait_for(const int* counter, int value) {
@@ -34,6 +38,25 @@ __global__ void gate(int* reached, const int* open) {
 __global__ void rendezvous(int* arrived, int expected) {
   atomicAdd(arrived, 1);
   wait_for(arrived, expected);
+}
+
+// Each round moves every thread's value one block down, which is right only if the whole grid has written first.
+__global__ void rotate_through_grid(int* values, int rounds) {
+  auto grid = cooperative_groups::this_grid();
+  for (int round = 0; round < rounds; round++) {
+    int value = values[(grid.thread_rank() + blockDim.x) % grid.size()];
+    grid.sync();
+    values[grid.thread_rank()] = value;
+    grid.sync();
+  }
+}
+
+// Reverses one value for each thread of all grids, and adds the grid's number to it in hundreds.
+__global__ void reverse_across_grids(int* values) {
+  auto grids = cooperative_groups::this_multi_grid();
+  int value = values[grids.size() - 1 - grids.thread_rank()];
+  grids.sync();
+  values[grids.thread_rank()] = value + 100 * grids.grid_rank();
 }
 
 __global__ void spin_on_wall_clock(long long ticks) {

@@ -6,7 +6,7 @@ use crate::abi::*;
 use crate::boundary::{loader, log};
 
 pub struct Release {
-    soname: &'static str,
+    pub soname: &'static str,
     /// As in `HIP_VERSION`.
     pub version: i32,
     /// Whether `hipGetLastError` keeps a failure through later calls, or gives the status of the latest.
@@ -42,7 +42,7 @@ pub struct Release {
     pub limits_pool_size: bool,
     pub accepts_async_free_of_null: bool,
     pub waits_to_free_pool_memory: bool,
-    /// Whether creating or destroying a pool, or setting the cache configuration, is refused during a capture.
+    /// Whether a capture rules out advice, prefetches, making and ending pools, and setting the cache configuration.
     pub guards_configuration_in_capture: bool,
     /// Whether `hipStreamAddCallback` fails on a stream that is being captured, or runs outside the capture.
     pub refuses_callback_in_capture: bool,

@@ -63,6 +63,11 @@ impl Hip {
         self.flags(["-shared", "-fPIC"]).build("library.so")
     }
 
+    /// Builds an object file, to pass to another build as a flag.
+    pub fn object(self) -> PathBuf {
+        self.flag("-c").build("object.o")
+    }
+
     /// Builds the device code of every target into one offload bundle.
     pub fn bundle(self) -> PathBuf {
         self.flags(["--cuda-device-only", "--gpu-bundle-output"]).build("bundle.hipfb")

@@ -164,3 +164,13 @@ fn an_extended_launch_records_an_event_on_each_side_of_its_kernel() {
     hipEventDestroy(stop).unwrap();
     assert_eq!(hipExtLaunchKernel(func, one, one, arguments, 0, stream, start, stop, 0), hipErrorInvalidValue);
 }
+
+#[hip_test]
+fn a_launch_can_be_set_up_one_argument_at_a_time() {
+    let (number, one) = (Buffer::device(&[4]), dim3 { x: 1, y: 1, z: 1 });
+    hipConfigureCall(one, one, 0, NULL_STREAM).unwrap();
+    hipSetupArgument(std::ptr::from_ref(&2_i32).cast(), 4, 8).unwrap();
+    hipSetupArgument((&raw const number.address).cast(), 8, 0).unwrap();
+    hipLaunchByPtr(kernel("append_digit")).unwrap();
+    assert_eq!(number.read(), [42]);
+}

@@ -3,6 +3,7 @@
 //! Expected values come from AMD's headers, runtime source and tests, never from what the emulator does.
 
 mod advice;
+mod arrays;
 mod capture;
 mod contexts;
 mod cooperative_launches;
@@ -28,6 +29,7 @@ mod pools;
 mod several_devices;
 mod stream_values;
 mod streams;
+mod textures;
 mod tools;
 mod user_objects;
 mod variables;

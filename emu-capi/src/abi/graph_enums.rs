@@ -39,6 +39,9 @@ pub const hipLaunchAttributeSynchronizationPolicy: hipLaunchAttributeID = hipLau
 pub const hipLaunchAttributeMemSyncDomainMap: hipLaunchAttributeID = hipLaunchAttributeID(9);
 pub const hipLaunchAttributeMemSyncDomain: hipLaunchAttributeID = hipLaunchAttributeID(10);
 
+pub const hipJitOptionIRtoISAOptExt: i32 = 10000;
+pub const hipJitInputSpirv: i32 = 103;
+
 pub const hipSyncPolicyAuto: i32 = 1;
 pub const hipSyncPolicySpin: i32 = 2;
 pub const hipSyncPolicyYield: i32 = 3;

@@ -1,22 +1,23 @@
 //! Device code that the program loads itself.
 
-use std::collections::HashMap;
-
 use emu_core::Device;
-use parking_lot::Mutex;
 
 use crate::boundary::handle::object;
-use crate::code::{Function, Program};
+use crate::code::{Function, Kernels, Program};
 use crate::prelude::*;
 
-struct Module {
-    program: Arc<Program>,
+pub struct Module {
+    kernels: Kernels,
     device: &'static Device,
-    /// The kernels that have been asked for.
-    functions: Mutex<HashMap<String, Handle<Function>>>,
 }
 
 object!(Module, "module", null: hipErrorInvalidHandle, stale: hipErrorNotFound);
+
+impl Module {
+    pub fn variable(&self, name: &str) -> Result<emu_engine::Variable> {
+        self.kernels.program().variable(self.device, name)
+    }
+}
 
 #[hip_api]
 fn hipModuleLoad(module: Out<Handle<Module>>, path: Text) -> Result<()> {
@@ -28,7 +29,7 @@ fn hipModuleLoad(module: Out<Handle<Module>>, path: Text) -> Result<()> {
     })
 }
 
-#[hip_api]
+#[hip_api(alias = "hipModuleLoadFatBinary")]
 fn hipModuleLoadData(module: Out<Handle<Module>>, image: Address) -> Result<()> {
     module.set_with(|| load(Program::image_at(image)?))
 }
@@ -47,27 +48,27 @@ fn hipModuleLoadDataEx(
 
 fn load(image: &[u8]) -> Result<Handle<Module>> {
     let device = current_device();
-    let program = Arc::new(Program::loaded(device, image)?);
-    Ok(Handle::of(Arc::new(Module { program, device, functions: Mutex::default() })))
+    Ok(Handle::of(Arc::new(Module { kernels: Kernels::new(Program::loaded(device, image)?), device })))
 }
 
-/// Launches that are under way keep their code.
 #[hip_api]
 fn hipModuleUnload(module: Handle<Module>) -> Result<()> {
-    module.destroy()?.functions.lock().drain().try_for_each(|(_, function)| function.destroy().map(drop))
+    module.destroy()?.kernels.unload()
 }
 
 #[hip_api]
 fn hipModuleGetFunction(function: Out<Handle<Function>>, module: Handle<Module>, name: Text) -> Result<()> {
     function.set_with(|| {
         let (name, module) = (symbol_name(name)?, module.get()?);
-        let mut functions = module.functions.lock();
-        if let Some(&known) = functions.get(&name) {
-            return Ok(known);
-        }
-        let found = Function::new(module.program.clone(), name.clone());
-        found.on(module.device).or_status(hipErrorNotFound)?;
-        Ok(*functions.entry(name).or_insert(Handle::of(found)))
+        module.kernels.named(&name, module.device)
+    })
+}
+
+#[hip_api]
+fn hipModuleGetFunctionCount(count: Out<u32>, module: Handle<Module>) -> Result<()> {
+    count.set_with(|| {
+        let module = module.get()?;
+        Ok(module.kernels.names(module.device)?.len() as u32)
     })
 }
 
@@ -75,13 +76,13 @@ fn hipModuleGetFunction(function: Out<Handle<Function>>, module: Handle<Module>,
 fn hipModuleGetGlobal(address: Out<Address>, bytes: Out<u64>, module: Handle<Module>, name: Text) -> Result<()> {
     address.check().or(bytes.check())?;
     let (name, module) = (symbol_name(name)?, module.get()?);
-    let variable = module.program.variable(module.device, &name)?;
+    let variable = module.variable(&name)?;
     address.set_if_given(Address(variable.address));
     bytes.set_if_given(variable.size);
     Ok(())
 }
 
-fn symbol_name(name: Text) -> Result<String> {
+pub fn symbol_name(name: Text) -> Result<String> {
     let name = name.get()?;
     require(!name.is_empty(), "the name is empty").and(Ok(name.into_owned()))
 }

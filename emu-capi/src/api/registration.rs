@@ -5,26 +5,34 @@ use std::sync::Once;
 
 use crate::boundary::log;
 use crate::code::registry::FatBinary;
+use crate::code::{Archived, Source};
 use crate::prelude::*;
 use crate::process::{check_no_fault, or_exit, started_runtime};
 
-const WRAPPER_MAGIC: u32 = u32::from_be_bytes(*b"HIPF");
+const WRAPS_BUNDLE: u32 = u32::from_be_bytes(*b"HIPF");
+const WRAPS_REFERENCE: u32 = u32::from_le_bytes(*b"HIPK");
 
-/// The start of the compiler's wrapper around a bundle.
+/// The compiler's wrapper around a bundle. Splitting a build makes it point to a reference, and numbers it.
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Wrapper {
     magic: u32,
     version: u32,
     image: Address,
+    unit: u32,
 }
 
 #[hip_api]
 fn __hipRegisterFatBinary(wrapper: In<Wrapper>) -> Handle<FatBinary> {
     match wrapper.get() {
-        Ok(Wrapper { magic: WRAPPER_MAGIC, version: 1, image }) => Handle::of(FatBinary::new(image)),
+        Ok(Wrapper { magic: WRAPS_BUNDLE, version: 1, image, .. }) => Handle::of(FatBinary::new(Source::Linked(image))),
+        Ok(Wrapper { magic: WRAPS_REFERENCE, version: 1, image: reference, unit }) => {
+            Handle::of(FatBinary::new(Source::Archived(Archived { reference, unit })))
+        }
         _ => {
-            log::print("device code in a wrapper other than HIPF is not supported: its kernels will not launch");
+            log::print(
+                "device code in a wrapper other than HIPF or HIPK is not supported: its kernels will not launch",
+            );
             Handle::default()
         }
     }
@@ -38,8 +46,8 @@ fn __hipRegisterFunction(binary: Handle<FatBinary>, host_address: Address, _stub
     }
 }
 
-/// The compiler passes five more arguments, which the code object repeats.
-#[hip_api]
+/// The compiler passes more arguments, which the code object repeats. Textures and surfaces are variables too.
+#[hip_api(alias = "__hipRegisterTexture", alias = "__hipRegisterSurface")]
 fn __hipRegisterVar(binary: Handle<FatBinary>, host_address: Address, name: Text) {
     if let (Ok(binary), Ok(name)) = (binary.get(), name.get()) {
         binary.add_variable(host_address, &name);
@@ -65,11 +73,14 @@ fn __hipRegisterManagedVar(
 #[hip_api]
 fn __hipUnregisterFatBinary(binary: Handle<FatBinary>) {
     static FIRST: Once = Once::new();
-    // After a fault, other work may be waiting for the kernel that died.
-    if let Some(runtime) = started_runtime().filter(|_| check_no_fault().is_ok()) {
+    // After a fault, other work may be waiting for the kernel that died. A host function would wait for itself.
+    let can_wait = check_no_fault().is_ok() && !emu_core::is_in_host_function();
+    if let Some(runtime) = started_runtime().filter(|_| can_wait) {
         FIRST.call_once(|| runtime.devices().iter().for_each(emu_core::Device::wait_until_idle));
     }
     if let Ok(binary) = binary.destroy() {
+        // A fault in a destructor has been printed, and there is no caller to tell.
+        let _ = check_no_fault().and_then(|()| binary.program.destruct());
         binary.withdraw();
     }
 }

@@ -83,7 +83,7 @@ fn word_at(list: &str, first: u32, number: u32) -> Option<&str> {
 }
 
 /// A C string that is never freed, since tools keep names for longer than kernels live. Each text is stored once.
-fn lasting(text: &str) -> Text {
+pub fn lasting(text: &str) -> Text {
     static STORED: Mutex<BTreeSet<&CStr>> = Mutex::new(BTreeSet::new());
     let (text, mut stored) = (CString::new(text).unwrap_or_default(), STORED.lock());
     let kept = stored.get(&*text).copied().unwrap_or_else(|| Box::leak(text.into()));

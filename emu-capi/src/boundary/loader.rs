@@ -1,12 +1,33 @@
 //! What the dynamic loader knows about the process.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use super::pointer::Address;
 
 const DT_NULL: u64 = 0;
 const DT_NEEDED: u64 = 1;
 const DT_STRTAB: u64 = 5;
+const DT_RPATH: u64 = 15;
+const DT_RUNPATH: u64 = 29;
+
+/// Runs as this library is loaded.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = claim_other_names;
+
+/// AMD's libraries open the runtime by name, and would find AMD's beside them. The loader first looks among the names
+/// that it has opened a file by, so we open our own by each, which our `RPATH` finds.
+extern "C" fn claim_other_names() {
+    for name in [c"libamdhip64.so", c"libamdhip64.so.5", c"libamdhip64.so.7"] {
+        // SAFETY: the name is a C string, and no new object is loaded. The program must not see our failure.
+        unsafe {
+            libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+            libc::dlerror();
+        }
+    }
+}
 
 /// An export of the object that holds this code, even if the program opened it privately or has another of that name.
 pub fn own_symbol(name: &str) -> Option<Address> {
@@ -22,23 +43,54 @@ pub fn own_symbol(name: &str) -> Option<Address> {
     (!symbol.is_null()).then_some(Address(symbol as u64))
 }
 
+/// The folder of the file that is mapped at an address, with links resolved.
+pub fn folder_of(address: Address) -> Option<PathBuf> {
+    let file_of = |line: &str| {
+        let (start, end) = line.split(' ').next()?.split_once('-')?;
+        let range = u64::from_str_radix(start, 16).ok()?..u64::from_str_radix(end, 16).ok()?;
+        Some(Path::new(&line[line.find('/').filter(|_| range.contains(&address.0))?..]).parent()?.into())
+    };
+    String::from_utf8_lossy(&fs::read("/proc/self/maps").ok()?).lines().find_map(file_of)
+}
+
 /// The libraries that the loaded objects were linked against, those of the executable first.
 pub fn needed_libraries() -> Vec<String> {
-    unsafe extern "C" fn visit(object: *mut libc::dl_phdr_info, _size: usize, names: *mut c_void) -> c_int {
-        // SAFETY: the loader describes an object that it keeps loaded meanwhile, and `names` is the vector below.
-        unsafe { (*names.cast::<Vec<String>>()).extend(needed_by(&*object)) };
+    dynamic_strings(&[DT_NEEDED]).into_iter().map(|(_, name)| name).collect()
+}
+
+/// The folders in which the loaded objects look for their libraries, those of the executable first.
+pub fn library_folders() -> Vec<PathBuf> {
+    let folders_in = |(object, list): (Address, String)| {
+        let origin = folder_of(object).unwrap_or_default();
+        let list = list.replace("${ORIGIN}", "$ORIGIN").replace("$ORIGIN", &origin.to_string_lossy());
+        Vec::from_iter(list.split(':').filter(|folder| !folder.is_empty()).map(PathBuf::from))
+    };
+    dynamic_strings(&[DT_RPATH, DT_RUNPATH]).into_iter().flat_map(folders_in).collect()
+}
+
+/// The strings that the loaded objects have under these tags, each with an address in its object.
+fn dynamic_strings(tags: &[u64]) -> Vec<(Address, String)> {
+    type Search<'a> = (&'a [u64], Vec<(Address, String)>);
+
+    unsafe extern "C" fn visit(object: *mut libc::dl_phdr_info, _size: usize, search: *mut c_void) -> c_int {
+        // SAFETY: the loader describes an object that it keeps loaded meanwhile, and `search` is the pair below.
+        unsafe {
+            let (object, (tags, found)) = (&*object, &mut *search.cast::<Search>());
+            let strings = tags.iter().flat_map(|&tag| strings_of(object, tag));
+            found.extend(strings.map(|string| (Address(object.dlpi_phdr as u64), string)));
+        }
         0
     }
 
-    let mut names = Vec::<String>::new();
+    let mut search: Search = (tags, Vec::new());
     // SAFETY: `visit` takes its last argument for what it is.
-    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut names).cast()) };
-    names
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut search).cast()) };
+    search.1
 }
 
 /// # Safety
 /// `object` must describe an object that stays loaded during the call.
-unsafe fn needed_by(object: &libc::dl_phdr_info) -> Vec<String> {
+unsafe fn strings_of(object: &libc::dl_phdr_info, tag: u64) -> Vec<String> {
     // SAFETY: a loaded object's program headers are mapped.
     let segments = unsafe { std::slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into()) };
     let Some(dynamic) = segments.iter().find(|segment| segment.p_type == libc::PT_DYNAMIC) else { return Vec::new() };
@@ -53,5 +105,5 @@ unsafe fn needed_by(object: &libc::dl_phdr_info) -> Vec<String> {
     let strings = if strings < object.dlpi_addr { strings.wrapping_add(object.dlpi_addr) } else { strings };
     // SAFETY: the loader has read the same names from the same table.
     let name_at = |offset| unsafe { CStr::from_ptr((strings + offset) as *const c_char) };
-    values_of(DT_NEEDED).map(|offset: u64| name_at(offset).to_string_lossy().into_owned()).collect()
+    values_of(tag).map(|offset: u64| name_at(offset).to_string_lossy().into_owned()).collect()
 }

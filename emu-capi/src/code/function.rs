@@ -43,6 +43,10 @@ impl Function {
         Arc::new(Self { program, stand_in: stand_ins::find(&name), name, loaded: PerDevice::new() })
     }
 
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -1,13 +1,13 @@
-//! One unit of device code: a fat binary that the program registered, or a module that it loaded.
+//! One unit of device code: a fat binary that the program registered, or a module or a library that it loaded.
 
 use std::collections::HashMap;
 
-use emu_core::{Allocation, Device, MemoryKind, PAGE};
+use emu_core::{Allocation, Device, MODELS, MemoryKind, PAGE};
 use emu_engine::{LoadError, Module, Variable, demangle};
 use emu_isa::Image;
 use parking_lot::Mutex;
 
-use super::PerDevice;
+use super::{Archived, PerDevice};
 use crate::boundary::error::Error;
 use crate::boundary::foreign;
 use crate::prelude::*;
@@ -16,10 +16,20 @@ use crate::prelude::*;
 const INITIAL_VALUE: &str = ".managed";
 
 pub struct Program {
-    /// Where a fat binary lies in the process. A module has none: it is loaded at once, for one device.
-    image: Option<Address>,
+    source: Source,
     modules: PerDevice<Arc<Module>>,
     managed: Mutex<HashMap<String, Managed>>,
+}
+
+/// Where the code is, for a device that has not used it yet.
+pub enum Source {
+    /// A fat binary in the process.
+    Linked(Address),
+    Archived(Archived),
+    /// The copy that a library keeps.
+    Copied(Vec<u8>),
+    /// A module is loaded at once, for one device.
+    Gone,
 }
 
 /// A `__managed__` variable: one piece of memory, to which each device's code points.
@@ -29,28 +39,26 @@ struct Managed {
 }
 
 impl Program {
-    pub fn registered(image: Address) -> Self {
-        Self::new(Some(image))
+    pub fn new(source: Source) -> Arc<Self> {
+        Arc::new(Self { source, modules: PerDevice::new(), managed: Mutex::default() })
     }
 
-    pub fn loaded(device: &'static Device, image: &[u8]) -> Result<Self> {
-        let (program, module) = (Self::new(None), Module::load(device, image)?);
-        for symbol in module.variable_names() {
-            if let Some((name, initial)) = symbol.strip_suffix(INITIAL_VALUE).zip(module.variable(symbol)) {
-                program.add_managed(name, Address(initial.address), initial.size, PAGE)?;
-            }
-        }
-        program.modules.get_or_make(device, || program.link_managed(module))?;
+    pub fn loaded(device: &'static Device, image: &[u8]) -> Result<Arc<Self>> {
+        let program = Self::new(Source::Gone);
+        program.modules.get_or_make(device, || program.load(device, image))?;
         Ok(program)
     }
 
-    fn new(image: Option<Address>) -> Self {
-        Self { image, modules: PerDevice::new(), managed: Mutex::default() }
-    }
-
-    /// The bytes of a fat binary.
-    pub fn image(&self) -> Result<&'static [u8]> {
-        Self::image_at(self.image.ok_or(hipErrorInvalidDevice.because("the module was loaded for another device"))?)
+    /// The targets of a registered program, as far as any model can use them.
+    pub fn targets(&self) -> Vec<String> {
+        match self.source {
+            Source::Linked(start) => Self::image_at(start).map(targets_of).unwrap_or_default(),
+            Source::Archived(archived) => {
+                let devices = MODELS.iter().flat_map(|model| [model.target_id, model.with_xnack().target_id]);
+                devices.flat_map(|device| archived.targets(device).unwrap_or_default()).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// The image that starts at an address. C gives no length: the headers do.
@@ -61,12 +69,22 @@ impl Program {
     }
 
     pub fn module(&self, device: &'static Device) -> Result<&Arc<Module>> {
-        self.modules.get_or_make(device, || self.link_managed(Module::load(device, self.image()?)?))
+        self.modules.get_or_make(device, || match &self.source {
+            Source::Linked(start) => self.load(device, Self::image_at(*start)?),
+            Source::Archived(archived) => self.load(device, &archived.code_for(device.model().target_id)?),
+            Source::Copied(image) => self.load(device, image),
+            Source::Gone => Err(hipErrorInvalidDevice.because("the module was loaded for another device")),
+        })
+    }
+
+    /// Runs the destructors of its device variables, on each device that has loaded it.
+    pub fn destruct(&self) -> Result<()> {
+        Ok(self.modules.made().try_for_each(Module::destruct)?)
     }
 
     pub fn variable(&self, device: &'static Device, name: &str) -> Result<Variable> {
-        let managed = self.managed.lock().get(name).map(|managed| managed.variable);
-        let found = managed.or(self.module(device)?.variable(name));
+        let module = self.module(device)?;
+        let found = self.managed.lock().get(name).map(|managed| managed.variable).or(module.variable(name));
         found.ok_or_else(|| hipErrorNotFound.because(format!("the code has no variable {:?}", demangle(name))))
     }
 
@@ -87,14 +105,29 @@ impl Program {
         self.managed.lock().drain().for_each(|(_, managed)| std::mem::forget(managed));
     }
 
-    fn link_managed(&self, module: Arc<Module>) -> Result<Arc<Module>> {
+    fn load(&self, device: &'static Device, image: &[u8]) -> Result<Arc<Module>> {
+        let module = Module::load(device, image)?;
+        // Only a fat binary's managed variables have been registered.
+        for symbol in module.variable_names() {
+            if let Some((name, initial)) = symbol.strip_suffix(INITIAL_VALUE).zip(module.variable(symbol))
+                && !self.managed.lock().contains_key(name)
+            {
+                self.add_managed(name, Address(initial.address), initial.size, PAGE)?;
+            }
+        }
         for (name, managed) in self.managed.lock().iter() {
             if let Some(slot) = module.variable(name) {
                 foreign::store_pointer(slot, Address(managed.variable.address))?;
             }
         }
+        module.construct()?;
         Ok(module)
     }
+}
+
+/// None, if the image is damaged.
+pub fn targets_of(image: &[u8]) -> Vec<String> {
+    Image::parse(image).map(|image| image.targets()).unwrap_or_default()
 }
 
 impl From<LoadError> for Error {

@@ -7,12 +7,13 @@ use std::sync::LazyLock;
 
 use emu_core::{Device, DeviceModel, MODELS};
 use emu_engine::Variable;
-use emu_isa::Image;
+use emu_isa::runs_on;
 use object::{Object, ObjectSection, ReadCache};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
-use super::{Function, Program};
+use super::program::targets_of;
+use super::{Function, Program, Source};
 use crate::boundary::handle::object;
 use crate::prelude::*;
 
@@ -34,8 +35,8 @@ enum Symbol {
 static SYMBOLS: LazyLock<RwLock<FxHashMap<Address, Symbol>>> = LazyLock::new(RwLock::default);
 
 impl FatBinary {
-    pub fn new(image: Address) -> Arc<Self> {
-        Arc::new(Self { program: Arc::new(Program::registered(image)), symbols: Mutex::default() })
+    pub fn new(source: Source) -> Arc<Self> {
+        Arc::new(Self { program: Program::new(source), symbols: Mutex::default() })
     }
 
     pub fn add_function(&self, host_address: Address, name: &str) {
@@ -105,11 +106,11 @@ pub fn variable(host_address: Address, device: &'static Device) -> Result<Variab
 pub fn default_device() -> Option<DeviceModel> {
     let binaries = Handle::<FatBinary>::all();
     let unregistered = binaries.is_empty().then(code_of_executable).flatten();
-    let images = binaries.iter().filter_map(|(_, binary)| binary.program.image().ok()).chain(unregistered.as_deref());
-    let images: Vec<_> = images.filter_map(|image| Image::parse(image).ok()).collect();
+    let programs = binaries.iter().map(|(_, binary)| binary.program.targets());
+    let programs: Vec<_> = programs.chain(unregistered.as_deref().map(targets_of)).collect();
     let lacking = |model: &&DeviceModel| {
-        let targets = [model.target_id, model.with_xnack().target_id];
-        images.iter().filter(|image| !targets.iter().any(|target| image.has_code_for(target))).count()
+        let runs = |code: &String| runs_on(code, model.target_id) || runs_on(code, model.with_xnack().target_id);
+        programs.iter().filter(|targets| !targets.iter().any(runs)).count()
     };
     MODELS.iter().min_by_key(lacking).copied()
 }

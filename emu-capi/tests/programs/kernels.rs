@@ -1,6 +1,6 @@
 //! These programs check themselves.
 
-use crate::{TWO_DEVICES, emulated, program, run, run_cleanly, source};
+use crate::{TWO_DEVICES, emulated, program, run_cleanly, source};
 
 #[test]
 fn launches_are_checked_and_nodes_keep_their_arguments() {
@@ -26,8 +26,18 @@ fn null_can_mean_the_per_thread_stream() {
 }
 
 #[test]
-fn a_grid_can_be_given_in_threads_if_its_blocks_are_whole() {
-    let outcome = run(&mut program("extended"));
-    assert!(outcome.status.success(), "{outcome:#?}");
-    outcome.assert_reports(&["hipExtModuleLaunchKernel", "partial last block"]);
+fn a_grid_in_threads_ends_in_partial_blocks_if_its_kernel_allows() {
+    run_cleanly(&mut program("extended"));
+    for version in ["-mcode-object-version=4", "-mcode-object-version=5"] {
+        let flags = ["-DRAGGED", "-fno-offload-uniform-block", version];
+        run_cleanly(&mut emulated(source("extended").target("gfx90a").flags(flags)));
+    }
+}
+
+#[test]
+fn cooperative_launches_run_from_graphs_and_when_launches_block() {
+    for (devices, blocking) in [("mi210,mi300x", "0"), ("mi300x,mi210", "1")] {
+        let mut command = emulated(source("cooperative_graph").target("gfx90a").target("gfx942"));
+        run_cleanly(command.envs([("HIPEMU_DEVICES", devices), ("HIP_LAUNCH_BLOCKING", blocking)]));
+    }
 }

@@ -21,8 +21,10 @@ pub fn run_as_with(major: u32, name: &str, prepare: impl FnOnce(&mut Command) ->
 
 #[test]
 fn a_program_gets_the_rules_of_the_release_that_it_needs() {
-    for major in [5, 6, 7] {
-        let outcome = run_as(major, "releases", &major.to_string());
+    for (name, major) in
+        ["releases", "array_releases"].into_iter().flat_map(|name| [5, 6, 7].map(|major| (name, major)))
+    {
+        let outcome = run_as(major, name, &major.to_string());
         assert!(outcome.status.success() && outcome.stderr.is_empty(), "HIP {major}: {outcome:#?}");
     }
 }

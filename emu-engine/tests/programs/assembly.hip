@@ -87,6 +87,7 @@ int main() {
   WORDS(ON_GFX90A("v_dot2_u32_u16 %0, %1, %2, %3 op_sel:[1,0,0] op_sel_hi:[0,0,1]",
                   "v_mad_u32_u16 %0, %1, %2, %3\nv_mad_u32_u16 %0, %1, %2, %0 op_sel:[1,0,0,0]"),
         c + (a >> 16) * u16(b) + u32(u16(a)) * u16(b));
+  WORDS("v_mov_b32 %0, 0x42003c00\nv_dot2_f32_f16 %0, %0, %0, 2.0 clamp", bits<u32>(1.f * 1 + 3 * 3 + 2));
   WORDS("v_accvgpr_write_b32 a3, %1\nv_accvgpr_mov_b32 a1, a3\nv_accvgpr_read_b32 %0, a1", a);
 
   REALS(float, "v_subrev_f32 %0, |%1|, -%2", -b - std::fabs(a));

@@ -119,7 +119,9 @@ impl<'b> Lowering<'b> {
         if !format.is_float() {
             return Ok((result, carry));
         }
-        let result = self.scale_and_clamp(result, format, form.modifiers.output_scale, form.modifiers.clamp);
+        // AMD's tests expect a dot product of halves to ignore its clamp.
+        let clamps = form.modifiers.clamp && stem != "dot2";
+        let result = self.scale_and_clamp(result, format, form.modifiers.output_scale, clamps);
         Ok((self.round(result, format)?, carry))
     }
 

@@ -8,7 +8,7 @@ use super::{FormatError, Result, damaged};
 const MAGIC: &[u8] = b"CCOB";
 const ZSTD: usize = 1;
 /// Several times what the largest of AMD's libraries has for one target.
-const MAX_CODE_OBJECT_BYTES: usize = 2 << 30;
+pub(super) const MAX_CODE_OBJECT_BYTES: usize = 2 << 30;
 const TRUNCATED: FormatError = FormatError::Truncated("compressed bundle");
 
 pub(super) struct Compressed<'a> {

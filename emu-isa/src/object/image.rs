@@ -70,12 +70,9 @@ impl<'a> Image<'a> {
         self.range_for(device_id).map(code).transpose()
     }
 
-    pub fn has_code_for(&self, device_id: &str) -> bool {
-        self.range_for(device_id).is_some()
-    }
-
     fn range_for(&self, device_id: &str) -> Option<Range<usize>> {
-        self.entries.iter().find(|(target, _)| target::runs_on(target, device_id)).map(|(_, range)| range.clone())
+        let entry_for = |target: &String| self.entries.iter().find(|(id, _)| id == target);
+        target::targets_for(device_id).iter().find_map(entry_for).map(|(_, range)| range.clone())
     }
 }
 

@@ -4,14 +4,16 @@ mod code_object;
 mod compressed;
 mod descriptor;
 mod image;
+mod kpack;
 mod metadata;
 mod target;
 
 pub use self::code_object::{CodeObject, Segment, Symbol};
 pub use self::descriptor::{Descriptor, UserRegister};
 pub use self::image::Image;
+pub use self::kpack::{Archive, ArchiveReference};
 pub use self::metadata::{Hidden, KernelInfo, MAX_ARGUMENT_BYTES, Parameter, PrintfFormats, Role};
-pub use self::target::{Processor, runs_on};
+pub use self::target::{Processor, runs_on, targets_for};
 
 /// Why bytes could not be read as GPU code.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

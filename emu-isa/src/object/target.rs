@@ -23,7 +23,12 @@ impl Processor {
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|processor| processor.name() == name)
+        Self::ALL.into_iter().find(|processor| processor.name() == name || processor.generic_name() == Some(name))
+    }
+
+    /// The target whose code runs on this processor's whole family.
+    fn generic_name(self) -> Option<&'static str> {
+        (self == Self::Gfx942).then_some("gfx9-4-generic")
     }
 }
 
@@ -41,6 +46,11 @@ const MACHINES: &[(u32, &str)] = &[
     (0x4c, "gfx942"),
     (0x4e, "gfx1201"),
     (0x4f, "gfx950"),
+    (0x51, "gfx9-generic"),
+    (0x53, "gfx10-3-generic"),
+    (0x54, "gfx11-generic"),
+    (0x59, "gfx12-generic"),
+    (0x5f, "gfx9-4-generic"),
 ];
 
 /// The target id, such as `gfx90a:xnack-`, that the flags of an ELF header stand for.
@@ -58,10 +68,19 @@ pub(super) fn id_from_elf_flags(flags: u32) -> String {
     id
 }
 
-/// Whether code runs on a device, by their target ids. The processors must be equal, and the device must have each feature as the code names it.
+/// The ids of all code that runs on a device, the best first: its processor or else its family, with any of its
+/// features. Ids name features in alphabetical order.
+pub fn targets_for(device_id: &str) -> Vec<String> {
+    let mut parts = device_id.split(':');
+    let name = parts.next().unwrap_or_default();
+    let names = [Some(name), Processor::named(name).and_then(Processor::generic_name)];
+    let with_and_without =
+        |ids: Vec<String>, feature| ids.into_iter().flat_map(|id| [format!("{id}:{feature}"), id]).collect();
+    parts.fold(names.into_iter().flatten().map(String::from).collect(), with_and_without)
+}
+
 pub fn runs_on(code_id: &str, device_id: &str) -> bool {
-    let (mut code, mut device) = (code_id.split(':'), device_id.split(':'));
-    code.next() == device.next() && code.all(|feature| device.clone().any(|own| own == feature))
+    targets_for(device_id).iter().any(|target| target == code_id)
 }
 
 #[cfg(test)]
@@ -73,5 +92,12 @@ mod tests {
         let runs = |code| runs_on(code, "gfx90a:sramecc+:xnack-");
         assert!(runs("gfx90a") && runs("gfx90a:xnack-") && runs("gfx90a:sramecc+:xnack-"));
         assert!(!runs("gfx90a:xnack+") && !runs("gfx908") && !runs("gfx90"));
+    }
+
+    #[test]
+    fn generic_code_runs_on_its_family_and_is_the_last_choice() {
+        let targets = targets_for("gfx942:xnack-");
+        assert_eq!(targets, ["gfx942:xnack-", "gfx942", "gfx9-4-generic:xnack-", "gfx9-4-generic"]);
+        assert!(!runs_on("gfx9-generic", "gfx90a") && !runs_on("gfx9-4-generic", "gfx90a"));
     }
 }
