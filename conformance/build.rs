@@ -19,6 +19,7 @@ fn main() {
     let module = Hip::file("kernels/module.hip");
     let mut products = vec![
         ("library.so".to_owned(), Hip::file("kernels/library.hip").target(&targets).shared_library()),
+        ("textures".to_owned(), Hip::file("kernels/textures.hip").target(&targets).bundle()),
         ("bundle".to_owned(), module.clone().target(&targets).bundle()),
         ("compressed-bundle".to_owned(), module.clone().target(&targets).flag("--offload-compress").bundle()),
         // No HIP 6 runtime drives a GPU this old.

@@ -3,6 +3,7 @@
 //! Nothing here knows the emulator except as a library to load. The tests are in `tests/hip`, one file per API family.
 
 mod api;
+mod array;
 mod buffer;
 mod gate;
 mod graph;
@@ -13,6 +14,7 @@ mod pool;
 mod runtime;
 mod shorthand;
 
+pub use array::{Array, channels, extent};
 pub use std::ptr::{null, null_mut};
 
 pub use api::*;

@@ -110,6 +110,10 @@ impl TextureView {
         let TexelFormat { kind, bits, channels } = self.format;
         let reading = if is_srgb && channels == 4 {
             require(is_normalized && (kind, bits) == (ChannelKind::Unsigned, 8), "sRGB needs normalised bytes")?;
+            require(
+                matches!(self.layout, TextureLayout::Image { .. }),
+                "the hardware cannot read linear memory as sRGB",
+            )?;
             Reading::Srgb
         } else if is_normalized && kind != ChannelKind::Float && bits < 32 {
             Reading::Normalized

@@ -60,6 +60,7 @@ fn hipDeviceReset() -> Result<()> {
     Handle::destroy_all(|stream: &Stream| std::ptr::eq(stream.device(), device));
     Handle::destroy_all(|pool: &MemPool| std::ptr::eq(pool.device(), device));
     super::array::destroy_arrays_of(device);
+    super::texture::destroy_textures_of(device);
     Ok(())
 }
 

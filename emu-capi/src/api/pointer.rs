@@ -40,6 +40,9 @@ fn hipPointerGetAttribute(value: Untyped, attribute: hipPointer_attribute, addre
     let allocation = found.as_ref().ok();
     let is_on_host = allocation.map(|allocation| allocation.kind != MemoryKind::Device);
     match attribute {
+        HIP_POINTER_ATTRIBUTE_MEMORY_TYPE if Handle::<emu_core::Array>::from(address).get().is_ok() => {
+            return value.set((RELEASE.memory_type)(hipMemoryTypeArray));
+        }
         HIP_POINTER_ATTRIBUTE_MEMORY_TYPE => value.set((RELEASE.memory_type)(match is_on_host {
             Some(true) => hipMemoryTypeHost,
             Some(false) => hipMemoryTypeDevice,

@@ -100,8 +100,7 @@ pub fn describe_view(view: &TextureView) -> [u32; 12] {
             set(buffer::STRIDE, view.format.bytes());
             set(buffer::RECORDS, texels.into());
             set(buffer::DATA_FORMAT, data_format);
-            // A buffer's field is too narrow for sRGB.
-            set(buffer::NUMBER_FORMAT, if view.reading == Reading::Srgb { Number::Unorm } else { number(view) } as u64);
+            set(buffer::NUMBER_FORMAT, number(view) as u64);
             texels
         }
         TextureLayout::Image { shape, pitch, levels } => {

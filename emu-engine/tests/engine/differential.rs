@@ -59,6 +59,11 @@ fn atomics_that_the_compiler_combines_with_dpp() {
 }
 
 #[test]
+fn buffers_with_their_ranges_and_formats() {
+    check("buffers", &[]);
+}
+
+#[test]
 fn arguments_that_are_preloaded_into_registers() {
     check("conversion", &["-mllvm", "-amdgpu-kernarg-preload-count=16"]);
 }

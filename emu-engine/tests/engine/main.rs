@@ -4,6 +4,7 @@ mod differential;
 mod disassembly;
 mod faults;
 mod hostcalls;
+mod images;
 
 use std::path::Path;
 use std::process::Command;
