@@ -164,11 +164,14 @@ fn mappings_are_whole_reserved_and_apart() {
 }
 
 #[hip_test(not_on_rocm = "it does not count a retained handle, and reads a released one")]
-fn a_handle_ends_with_its_last_release() {
+fn a_handle_lasts_while_it_is_retained_or_mapped() {
     let memory = physical(CHUNK);
     let number = mapped(&[memory]);
     get(|out| hipMemRetainAllocationHandle(out, number.address));
     assert_eq!([(); 3].map(|()| hipMemRelease(memory)), [hipSuccess, hipSuccess, hipErrorInvalidValue]);
     set(number, 4);
-    assert_eq!(number.read(), [4]);
+    let second = mapped(&[memory]);
+    assert_eq!(second.read(), [4]);
+    [number, second].iter().for_each(|mapping| hipMemUnmap(mapping.address, CHUNK).unwrap());
+    assert_eq!(hipMemMap(number.address, CHUNK, 0, memory, 0), hipErrorInvalidValue);
 }

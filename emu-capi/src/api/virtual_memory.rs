@@ -13,7 +13,7 @@ object!(PhysicalMemory, "allocation", null: hipErrorInvalidValue, stale: hipErro
 /// What the C interface keeps with physical memory.
 struct Note {
     properties: hipMemAllocationProp,
-    /// The handle ends with the last release. Mappings keep the memory itself.
+    /// The handle lasts while there are any, or the memory is mapped.
     references: Mutex<usize>,
 }
 
@@ -40,7 +40,7 @@ fn hipMemAddressReserve(address: Out<Address>, bytes: u64, alignment: u64, wish:
 #[hip_api]
 fn hipMemAddressFree(address: Address, bytes: u64) -> Result<()> {
     require(bytes > 0, "the range is empty")?;
-    Ok(runtime().memory().end_reservation(address.0)?)
+    runtime().memory().end_reservation(address.0)?.iter().try_for_each(|memory| release(memory, 0))
 }
 
 #[hip_api]
@@ -67,13 +67,7 @@ fn hipMemRetainAllocationHandle(allocation: Out<Handle<PhysicalMemory>>, address
 
 #[hip_api]
 fn hipMemRelease(allocation: Handle<PhysicalMemory>) -> Result<()> {
-    let memory = allocation.get()?;
-    let mut references = Note::of(&memory)?.references.lock();
-    *references = references.saturating_sub(1);
-    if *references == 0 {
-        allocation.destroy()?;
-    }
-    Ok(())
+    release(&allocation.get()?, 1)
 }
 
 #[hip_api]
@@ -92,7 +86,7 @@ fn hipMemMap(address: Address, bytes: u64, offset: u64, allocation: Handle<Physi
 
 #[hip_api]
 fn hipMemUnmap(address: Address, bytes: u64) -> Result<()> {
-    Ok(runtime().memory().unmap(address.0, bytes)?)
+    runtime().memory().unmap(address.0, bytes)?.iter().try_for_each(|memory| release(memory, 0))
 }
 
 /// Only a sparse array could be mapped, and HIP has no way to create one.
@@ -171,6 +165,14 @@ fn retain(memory: Arc<PhysicalMemory>) -> Result<Handle<PhysicalMemory>> {
     let mut references = Note::of(&memory)?.references.lock();
     *references += 1;
     Ok(Handle::of(memory.clone()))
+}
+
+/// Gives up `count` references, and ends the handle if nothing keeps it.
+fn release(memory: &Arc<PhysicalMemory>, count: usize) -> Result<()> {
+    let mut references = Note::of(memory)?.references.lock();
+    *references = references.checked_sub(count).ok_or(invalid("the handle has been released already"))?;
+    let unused = Handle::find(&**memory).filter(|_| *references == 0 && !memory.is_mapped());
+    unused.map_or(Ok(()), |handle| handle.destroy().map(drop))
 }
 
 fn home_of(properties: hipMemAllocationProp) -> Result<(&'static Device, MemoryKind)> {

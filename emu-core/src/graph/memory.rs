@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::error::require;
 use crate::memory::Charge;
 use crate::runtime::Loan;
-use crate::{Allocation, Device, Error, Result, Runtime};
+use crate::{Allocation, Device, Error, MemoryKind, Result, Runtime};
 
 /// Lives while a node names it or the program holds it.
 pub struct GraphMemory {
@@ -28,7 +28,8 @@ impl GraphMemory {
         if size > device.model().memory_bytes {
             return Err(Error::OutOfMemory);
         }
-        let mut allocation = device.runtime().memory().allocate_uncharged(device.ordinal(), size)?;
+        let mut allocation =
+            device.runtime().memory().allocate_uncharged(device.ordinal(), MemoryKind::Device, size, 0)?;
         device.graph_pool().add_addresses(size);
         guests.into_iter().for_each(|guest| allocation.share_with(guest));
         let memory = Arc::new(Self { device, allocation, has_free_node: AtomicBool::new(false) });

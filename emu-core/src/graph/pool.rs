@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use parking_lot::Mutex;
 
 use crate::memory::Charge;
-use crate::{Device, PoolUsage, Result};
+use crate::{Device, MemoryKind, PoolUsage, Result};
 
 /// How far the addresses of a device's nodes may exceed its pool before free nodes give their pages to the system.
 const MAX_IDLE_BYTES: u64 = 512 << 20;
@@ -88,7 +88,7 @@ impl Blocks {
     }
 
     fn grow(&mut self, device: &Device, size: u64) -> Result<Charge> {
-        let charge = || device.runtime().memory().charge(device.ordinal(), size);
+        let charge = || device.runtime().memory().charge(device.ordinal(), MemoryKind::Device, size);
         let block = charge().or_else(|_| {
             self.trim();
             charge()

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Access, AllocationInfo, Backing, HUGE_PAGE, Ledger, Memory, MemoryFile, MemoryKind, PAGE};
+use super::{Access, AllocationInfo, Backing, Charge, HUGE_PAGE, Ledger, Memory, MemoryFile, MemoryKind, PAGE};
 use crate::error::require;
 use crate::{Error, Result};
 
@@ -10,6 +10,7 @@ use crate::{Error, Result};
 pub struct Allocation {
     memory: &'static Memory,
     info: AllocationInfo,
+    _charge: Option<Charge>,
 }
 
 impl Memory {
@@ -20,27 +21,27 @@ impl Memory {
         size: u64,
         flags: u32,
     ) -> Result<Allocation> {
-        require(size > 0, "an allocation cannot be empty")?;
-        let mut ledger = self.ledger.write();
-        let charge = ledger.charge(device, kind, size)?;
-        let Some(address) = ledger.arena.take(charge) else {
-            *ledger.budget(device, kind) += charge;
-            return Err(Error::OutOfMemory);
-        };
-        let info = ledger.add(address..address + size, kind, device, flags, Backing::Private);
-        self.grant(&mut ledger, &info, info.pages(), Access::Write);
-        Ok(Allocation { memory: self, info })
+        let charge = self.charge(device, kind, size)?;
+        let mut allocation = self.allocate_uncharged(device, kind, size, flags)?;
+        allocation._charge = Some(charge);
+        Ok(allocation)
     }
 
-    /// Device memory that does not count against the device's size.
-    pub(crate) fn allocate_uncharged(&'static self, device: usize, size: u64) -> Result<Allocation> {
+    /// Memory that counts against nothing.
+    pub(crate) fn allocate_uncharged(
+        &'static self,
+        device: usize,
+        kind: MemoryKind,
+        size: u64,
+        flags: u32,
+    ) -> Result<Allocation> {
         require(size > 0, "an allocation cannot be empty")?;
         let mut ledger = self.ledger.write();
         let address = size.checked_next_multiple_of(PAGE).and_then(|pages| ledger.arena.take(pages));
         let address = address.ok_or(Error::OutOfMemory)?;
-        let info = ledger.add(address..address + size, MemoryKind::Device, device, 0, Backing::Uncharged);
+        let info = ledger.add(address..address + size, kind, device, flags, Backing::Private);
         self.grant(&mut ledger, &info, info.pages(), Access::Write);
-        Ok(Allocation { memory: self, info })
+        Ok(Allocation { memory: self, info, _charge: None })
     }
 
     /// Gives addresses to the first `size` bytes of another process's memory, which every device then sees.
@@ -53,7 +54,7 @@ impl Memory {
         overlaid.inspect_err(|_| ledger.arena.give_back(address, length))?;
         let info = ledger.add(address..address + size, MemoryKind::Device, device, 0, Backing::Imported(file));
         drop(ledger);
-        let mut allocation = Allocation { memory: self, info };
+        let mut allocation = Allocation { memory: self, info, _charge: None };
         (0..self.permissions.len()).for_each(|guest| allocation.share_with(guest));
         Ok(allocation)
     }
@@ -122,11 +123,8 @@ impl Drop for Allocation {
         if self.info.kind == MemoryKind::Managed {
             ledger.hints.forget(pages.clone());
         }
-        if !matches!(backing, Some(Backing::Imported(_) | Backing::Uncharged)) {
-            *ledger.budget(self.info.device, self.info.kind) += size;
-        }
         // Addresses that still show another process's memory are better lost than handed out.
-        let is_private = matches!(backing, Some(Backing::Private | Backing::Uncharged));
+        let is_private = matches!(backing, Some(Backing::Private));
         if is_private || ledger.arena.remove_overlay(pages.clone()).is_ok() {
             ledger.arena.give_back(pages.start, size);
         }

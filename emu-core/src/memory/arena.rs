@@ -117,7 +117,7 @@ impl Zone {
     }
 
     fn take(&mut self, size: u64) -> Option<u64> {
-        let size = size.next_multiple_of(self.unit);
+        let size = size.checked_next_multiple_of(self.unit)?;
         self.take_at(self.best_hole(size)?, size)
     }
 

@@ -24,6 +24,7 @@ use self::advice::Hints;
 pub use self::advice::{Advice, Coherence, Place, RangeAttributes};
 pub use self::allocation::Allocation;
 use self::arena::Arena;
+use self::charge::Budgets;
 pub(crate) use self::charge::Charge;
 pub(crate) use self::file::MemoryFile;
 pub use self::file::Ticket;
@@ -84,6 +85,7 @@ pub struct Memory {
     range: Range<u64>,
     /// One table per device.
     permissions: Vec<Permissions>,
+    budgets: Budgets,
     ledger: RwLock<Ledger>,
     /// What other processes have exported to this one, by the id of its file.
     opened: Mutex<HashMap<u64, Opened>>,
@@ -100,9 +102,6 @@ struct Ledger {
     hints: Hints,
     /// For a device and another whose memory it has been shown, whether that access is still enabled.
     peers: BTreeMap<(usize, usize), bool>,
-    free_device_bytes: Vec<u64>,
-    free_pinned_bytes: u64,
-    free_managed_bytes: u64,
 }
 
 struct Entry {
@@ -119,12 +118,9 @@ struct Entry {
 /// What lies behind an allocation's addresses.
 enum Backing {
     Private,
-    /// Private, and counted by a [`Charge`] while it is in use.
-    Uncharged,
     /// The program's own memory.
     Registered,
     Exported(MemoryFile),
-    /// Counts against the device of the process that exported it.
     Imported(MemoryFile),
     /// Mapped by the program into addresses that it reserved.
     Physical(Arc<PhysicalMemory>),
@@ -132,17 +128,14 @@ enum Backing {
 
 impl Memory {
     pub(crate) fn new(models: &[DeviceModel]) -> Result<Self> {
-        let free_device_bytes: Vec<_> = models.iter().map(|model| model.memory_bytes).collect();
-        let device_bytes: u64 = free_device_bytes.iter().sum();
-        let system = rustix::system::sysinfo();
-        let host_bytes = system.totalram * u64::from(system.mem_unit);
-        let free_managed_bytes = host_bytes + device_bytes;
-        let arena = Arena::reserve(device_bytes + host_bytes + free_managed_bytes)?;
+        let budgets = Budgets::new(models);
+        let arena = Arena::reserve(budgets.total())?;
         let range = arena.range();
         let tables = models.iter().map(|model| Permissions::new(range.clone(), model.has_xnack()));
         Ok(Self {
             permissions: tables.collect::<Result<_>>()?,
             range,
+            budgets,
             ledger: RwLock::new(Ledger {
                 arena,
                 live: BTreeMap::new(),
@@ -151,9 +144,6 @@ impl Memory {
                 common_file: CommonFile::default(),
                 hints: Hints::default(),
                 peers: BTreeMap::new(),
-                free_device_bytes,
-                free_pinned_bytes: host_bytes,
-                free_managed_bytes,
             }),
             opened: Mutex::default(),
         })
@@ -188,10 +178,6 @@ impl Memory {
 
     pub(crate) fn permissions(&self, device: usize) -> &Permissions {
         &self.permissions[device]
-    }
-
-    pub(crate) fn free_bytes(&self, device: usize) -> u64 {
-        self.ledger.read().free_device_bytes[device]
     }
 
     /// Shows or hides the device memory of `owner`, present and future. Returns whether that changed anything.
@@ -249,21 +235,6 @@ impl Ledger {
         self.live
             .insert(address, Entry { info, backing, guests: Vec::new(), visits: Vec::new(), is_synchronous: false });
         info
-    }
-
-    /// Counts `size` bytes, rounded up to pages, against the memory of their kind, and returns that size.
-    fn charge(&mut self, device: usize, kind: MemoryKind, size: u64) -> Result<u64> {
-        let budget = self.budget(device, kind);
-        let charge = size.checked_next_multiple_of(PAGE).filter(|charge| charge <= budget);
-        charge.inspect(|charge| *budget -= charge).ok_or(Error::OutOfMemory)
-    }
-
-    fn budget(&mut self, device: usize, kind: MemoryKind) -> &mut u64 {
-        match kind {
-            MemoryKind::Device => &mut self.free_device_bytes[device],
-            MemoryKind::Pinned => &mut self.free_pinned_bytes,
-            MemoryKind::Managed => &mut self.free_managed_bytes,
-        }
     }
 }
 

@@ -8,19 +8,20 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{Arena, MemoryFile, MemoryKind, PAGE};
+use super::{Arena, Charge, MemoryFile, MemoryKind, PAGE};
 use crate::error::require;
-use crate::{Device, Error, Result};
+use crate::{Device, Result};
 
 /// Offsets in the common file are never reused, and this many do not run out.
 const COMMON_FILE_BYTES: u64 = 1 << 62;
 
-/// Lives while the program holds it or has it mapped. Whatever locks its home holds the ledger first.
+/// Lives while the program holds it or has it mapped. Its home is never locked before the ledger.
 pub struct PhysicalMemory {
     device: &'static Device,
     kind: MemoryKind,
     size: u64,
-    is_imported: bool,
+    /// Imported memory counts against the exporter's device.
+    _charge: Option<Charge>,
     home: Mutex<Home>,
     note: Box<dyn Any + Send + Sync>,
 }
@@ -50,12 +51,12 @@ impl PhysicalMemory {
     ) -> Result<Arc<Self>> {
         require(size > 0 && size.is_multiple_of(PAGE), "the size must be a multiple of the granularity")?;
         device.note_use();
+        let charge = Some(device.runtime().memory().charge(device.ordinal(), kind, size)?);
         let mut ledger = device.runtime().memory().ledger.write();
         let file = ledger.common_file.get()?;
-        ledger.charge(device.ordinal(), kind, size)?;
         let home = Home { file, common_offset: Some(ledger.common_file.used), views: BTreeMap::new() };
         ledger.common_file.used += size;
-        Ok(Arc::new(Self { device, kind, size, is_imported: false, home: Mutex::new(home), note: Box::new(note) }))
+        Ok(Arc::new(Self { device, kind, size, _charge: charge, home: Mutex::new(home), note: Box::new(note) }))
     }
 
     /// The memory that some process has exported as `descriptor`.
@@ -64,7 +65,7 @@ impl PhysicalMemory {
         let size = file.size();
         require(size.is_multiple_of(PAGE), "the file descriptor is not one for memory")?;
         let home = Mutex::new(Home { file, common_offset: None, views: BTreeMap::new() });
-        Ok(Arc::new(Self { device, kind: MemoryKind::Device, size, is_imported: true, home, note: Box::new(note) }))
+        Ok(Arc::new(Self { device, kind: MemoryKind::Device, size, _charge: None, home, note: Box::new(note) }))
     }
 
     /// The first export moves the memory, with all of its mappings, into a file of its own.
@@ -90,6 +91,10 @@ impl PhysicalMemory {
         self.kind
     }
 
+    pub fn is_mapped(&self) -> bool {
+        !self.home.lock().views.is_empty()
+    }
+
     pub fn note<T: Any>(&self) -> Option<&T> {
         self.note.downcast_ref()
     }
@@ -111,15 +116,14 @@ impl Drop for PhysicalMemory {
     fn drop(&mut self) {
         let home = self.home.get_mut();
         home.common_offset.inspect(|&offset| home.file.discard(offset, self.size));
-        if !self.is_imported {
-            *self.device.runtime().memory().ledger.write().budget(self.device.ordinal(), self.kind) += self.size;
-        }
     }
 }
 
 impl CommonFile {
     fn get(&mut self) -> Result<Arc<MemoryFile>> {
-        let file = self.file.take().map_or_else(|| MemoryFile::new(COMMON_FILE_BYTES).map(Arc::new), Ok::<_, Error>)?;
-        Ok(self.file.insert(file).clone())
+        match &self.file {
+            Some(file) => Ok(file.clone()),
+            None => Ok(self.file.insert(Arc::new(MemoryFile::new(COMMON_FILE_BYTES)?)).clone()),
+        }
     }
 }

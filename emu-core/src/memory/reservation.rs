@@ -20,18 +20,16 @@ impl Memory {
         Ok(start)
     }
 
-    /// Ends a whole reservation, and unmaps whatever is left in it.
-    pub fn end_reservation(&self, start: u64) -> Result<()> {
-        // Declared first, since dropping physical memory needs the ledger.
-        let mut unmapped = Vec::new();
+    /// Ends a whole reservation, and returns what was still mapped in it.
+    pub fn end_reservation(&self, start: u64) -> Result<Vec<Arc<PhysicalMemory>>> {
         let mut ledger = self.ledger.write();
         let end = *ledger.reservations.get(&start).ok_or(Error::InvalidValue("no reservation starts here"))?;
         let straddles = |edge| ledger.entry(edge).is_ok_and(|mapping| mapping.info.address < edge);
         require(!straddles(start) && !straddles(end), "a mapping runs on into another reservation")?;
-        self.remove_mappings(&mut ledger, start..end, &mut unmapped)?;
+        let unmapped = self.remove_mappings(&mut ledger, start..end)?;
         ledger.reservations.remove(&start);
         ledger.arena.give_back_addresses(start, end - start);
-        Ok(())
+        Ok(unmapped)
     }
 
     /// Shows the start of `physical` at reserved addresses. No device may use them until it is given access.
@@ -46,15 +44,14 @@ impl Memory {
         Ok(())
     }
 
-    /// Removes a run of whole mappings, once the null stream of the first one's device has finished.
-    pub fn unmap(&self, address: u64, size: u64) -> Result<()> {
+    /// Removes a run of whole mappings, once the null stream of the first one's device has finished, and returns
+    /// what they showed.
+    pub fn unmap(&self, address: u64, size: u64) -> Result<Vec<Arc<PhysicalMemory>>> {
         let pages = whole_pages(address, size)?;
         self.physical_at(address)?.device().null_stream().wait_until_idle();
-        // Declared first, since dropping physical memory needs the ledger.
-        let mut unmapped = Vec::new();
         let mut ledger = self.ledger.write();
         ledger.check_whole_mappings(pages.clone())?;
-        self.remove_mappings(&mut ledger, pages, &mut unmapped)
+        self.remove_mappings(&mut ledger, pages)
     }
 
     pub fn physical_at(&self, address: u64) -> Result<Arc<PhysicalMemory>> {
@@ -87,14 +84,13 @@ impl Memory {
         )
     }
 
-    fn remove_mappings(&self, ledger: &mut Ledger, pages: Range<u64>, removed: &mut Vec<Entry>) -> Result<()> {
+    fn remove_mappings(&self, ledger: &mut Ledger, pages: Range<u64>) -> Result<Vec<Arc<PhysicalMemory>>> {
         ledger.arena.remove_overlay(pages.clone())?;
-        for (start, entry) in ledger.live.extract_if(pages, |_, _| true) {
+        let removed = ledger.live.extract_if(pages, |_, _| true).filter_map(|(start, entry)| {
             self.permissions.iter().for_each(|table| table.set(entry.info.pages(), None));
-            entry.physical().inspect(|physical| physical.forget_view(start));
-            removed.push(entry);
-        }
-        Ok(())
+            entry.physical().inspect(|physical| physical.forget_view(start)).cloned()
+        });
+        Ok(removed.collect())
     }
 }
 
