@@ -4,6 +4,7 @@
 //! read `launch`, then `workgroup`, which takes turns among a block's waves, then `interpreter`, which runs one wave.
 
 mod abi;
+mod float_atomics;
 mod grid;
 mod hostcall;
 mod interpreter;

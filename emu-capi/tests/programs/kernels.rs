@@ -1,6 +1,6 @@
 //! These programs check themselves.
 
-use crate::{TWO_DEVICES, emulated, program, run_cleanly, source};
+use crate::{TWO_DEVICES, emulated, program, run, run_cleanly, source};
 
 #[test]
 fn launches_are_checked_and_nodes_keep_their_arguments() {
@@ -40,4 +40,13 @@ fn cooperative_launches_run_from_graphs_and_when_launches_block() {
         let mut command = emulated(source("cooperative_graph").target("gfx90a").target("gfx942"));
         run_cleanly(command.envs([("HIPEMU_DEVICES", devices), ("HIP_LAUNCH_BLOCKING", blocking)]));
     }
+}
+
+#[test]
+fn gfx90a_loses_unsafe_float_atomics_in_fine_grained_host_memory() {
+    let mut command = emulated(source("float_atomics").target("gfx90a").target("gfx942"));
+    assert_eq!(run_cleanly(command.env("HIPEMU_DEVICES", "mi300x")), "15 5 15 5\n15 5 15 5\n");
+    let outcome = run(command.env("HIPEMU_DEVICES", "mi210"));
+    assert_eq!(outcome.stdout, "15 5 5 0\n15 5 15 5\n");
+    outcome.assert_reports(&["add(double*)", "does nothing"]);
 }

@@ -109,7 +109,9 @@ fn step<S: Simd>(simd: S, site: &Site) -> Step {
         Op::Load(access) => memory::load(simd, site, access),
         Op::UniformLoad(access) => memory::uniform_load(simd, site, access),
         Op::Store(access) => memory::store(simd, site, access),
-        Op::Atomic(access, operation, ty) => memory::atomic(simd, site, access, atomic::combiner(operation, ty)),
+        Op::Atomic(access, operation, ty) => {
+            memory::atomic(simd, site, access, atomic::combiner(operation, ty), operation.is_on_floats(ty))
+        }
         Op::Texel(access) => texel::step(simd, site, access),
         Op::Fence => Box::new(|_| {
             std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);

@@ -1,5 +1,7 @@
 //! How wave IR describes a memory operation.
 
+use super::Type;
+
 /// The high words of the flat addresses that lead to a block's shared memory and to a thread's private memory. No
 /// process on x86-64 has memory there.
 pub const SHARED_APERTURE: u32 = 0x1_0000;
@@ -79,4 +81,10 @@ pub enum Atomic {
     /// Two 16-bit floats in a word.
     AddHalves,
     AddBfloats,
+}
+
+impl Atomic {
+    pub fn is_on_floats(self, ty: Type) -> bool {
+        ty.is_float() || matches!(self, Self::AddHalves | Self::AddBfloats)
+    }
 }

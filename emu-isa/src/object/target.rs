@@ -22,6 +22,11 @@ impl Processor {
         self == Self::Gfx942
     }
 
+    /// Whether its atomic operations on floats work on fine-grained host memory, for which PCIe has none.
+    pub fn has_float_atomics_on_host(self) -> bool {
+        self != Self::Gfx90a
+    }
+
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|processor| processor.name() == name || processor.generic_name() == Some(name))
     }

@@ -63,6 +63,11 @@ impl<E: Element> Cell<E> {
     }
 
     #[inline(always)]
+    pub fn global_address(&self) -> Option<u64> {
+        if let Kind::Global(pointer) = self.0 { Some(pointer as u64) } else { None }
+    }
+
+    #[inline(always)]
     pub fn read(&self, frame: &mut Frame) -> E {
         let mut element = E::zeroed();
         match self.0 {

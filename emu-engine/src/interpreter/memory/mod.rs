@@ -19,6 +19,7 @@ use super::chunk::{CHUNKS, chunk_mask, lanes_of};
 use super::placement::Site;
 use super::simd::Simd;
 use super::{Frame, Outcome, Step};
+use crate::float_atomics::FloatAtomics;
 use crate::trouble::Cause;
 
 /// Makes the step that calls a method of `$transfer`, compiled for the access's element and, if it is common, its space.
@@ -57,9 +58,10 @@ pub(super) fn store<S: Simd>(simd: S, site: &Site, access: Access) -> Step {
     specialised_step!(simd, access, transfer.store)
 }
 
-pub(super) fn atomic<S: Simd>(simd: S, site: &Site, access: Access, combine: Combiner) -> Step {
+pub(super) fn atomic<S: Simd>(simd: S, site: &Site, access: Access, combine: Combiner, is_on_floats: bool) -> Step {
     let operands = [0, 1].map(|index| site.argument(access.space.argument_count() + index));
-    let update = Update { addressing: Addressing::new(site, access), operands, result: site.results(), combine };
+    let (addressing, result) = (Addressing::new(site, access), site.results());
+    let update = Update { addressing, operands, result, combine, is_on_floats };
     specialised_step!(simd, access, update.apply; 4 [u32; 1], 8 [u32; 2])
 }
 
@@ -159,18 +161,23 @@ struct Update {
     operands: [Data; 2],
     result: Data,
     combine: Combiner,
+    is_on_floats: bool,
 }
 
 impl Update {
     #[inline(always)]
     fn apply<E: Element>(&self, _: impl Simd, frame: &mut Frame, space: Space) -> Outcome {
+        let mut float_atomics = FloatAtomics::default();
         for lane in lanes_of(frame.exec()) {
             let operand = |index: usize| E::of_lane(frame, &self.operands[index], lane).to_bits();
             let (first, second) = (operand(0), operand(1));
             let cell = self.addressing.cell::<E>(frame, space, lane, Write)?;
-            let old =
-                cell.update(frame, |old| (self.combine)(old, first, second)).map_err(|cause| cause.in_lane(lane))?;
-            old.put_in_lane(frame, &self.result, lane);
+            let is_lost = |address| self.is_on_floats && float_atomics.are_lost_at(&frame.launch.function, address);
+            let old = match cell.global_address().is_some_and(is_lost) {
+                true => Ok(E::zeroed()),
+                false => cell.update(frame, |old| (self.combine)(old, first, second)),
+            };
+            old.map_err(|cause| cause.in_lane(lane))?.put_in_lane(frame, &self.result, lane);
         }
         Ok(())
     }
