@@ -37,6 +37,8 @@ pub struct Release {
     pub bad_physical_location: Status,
     /// `hipLimitRange`: limits from here on are invalid, and unknown ones before it only unsupported.
     pub limit_range: i32,
+    /// `hipIpcMemLazyEnablePeerAccess`, the only flags with which another process's memory opens.
+    pub interprocess_flags: u32,
     pub advertises_pools: bool,
     /// Whether `hipMemPoolProps` has a `maxSize`, or reserved bytes in its place.
     pub limits_pool_size: bool,
@@ -76,6 +78,7 @@ const HIP_5: Release = Release {
     describes_unknown_pointer: false,
     has_narrow_driver_copies: true,
     shows_array_fields: true,
+    interprocess_flags: 0,
     advertises_pools: false,
     limits_pool_size: false,
     ..HIP_6
@@ -99,6 +102,7 @@ const HIP_6: Release = Release {
     bad_reservation: hipErrorOutOfMemory,
     bad_physical_location: hipErrorInvalidValue,
     limit_range: 3,
+    interprocess_flags: hipIpcMemLazyEnablePeerAccess,
     advertises_pools: true,
     limits_pool_size: true,
     accepts_async_free_of_null: false,

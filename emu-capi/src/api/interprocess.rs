@@ -19,7 +19,7 @@ fn hipIpcGetMemHandle(handle: Out<hipIpcMemHandle_t>, address: Address) -> Resul
 #[hip_api]
 fn hipIpcOpenMemHandle(address: Out<Address>, handle: hipIpcMemHandle_t, flags: u32) -> Result<()> {
     let ticket: MemoryTicket = unpack(handle);
-    address.check().and(require(flags == hipIpcMemLazyEnablePeerAccess, "the flags must enable peer access"))?;
+    address.check().and(require(flags == RELEASE.interprocess_flags, "the flags must enable peer access"))?;
     check_foreign(&ticket.file)?;
     address.set(Address(match current_device().open_memory(&ticket) {
         Err(emu_core::Error::InvalidValue(problem)) => Err(hipErrorInvalidDevicePointer.because(problem))?,

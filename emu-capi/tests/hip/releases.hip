@@ -46,6 +46,12 @@ void pointers() {
   GIVES(by_release(hipErrorInvalidValue, hipSuccess, hipSuccess), hipPointerGetAttributes(&attributes, &type));
   GIVES(by_release(hipErrorInvalidValue, hipErrorInvalidValue, hipSuccess),
         hipPointerGetAttributes(&attributes, nullptr));
+
+  // With the release's own flag, the call goes on to refuse memory of its own process.
+  hipIpcMemHandle_t handle;
+  OK(hipIpcGetMemHandle(&handle, device));
+  GIVES(hipErrorInvalidContext, hipIpcOpenMemHandle(&pinned, handle, by_release(0, 1, 1)));
+  GIVES(hipErrorInvalidValue, hipIpcOpenMemHandle(&pinned, handle, by_release(1, 0, 0)));
 }
 
 void launches() {
