@@ -47,8 +47,9 @@ macro_rules! c_constants {
             vec![$($((stringify!($name), $value),)*)*]
         }
     };
-    (@make Address $value:literal) => { Address($value) };
-    (@make $number:ident $value:literal) => { $value };
+    (@make u32 $value:literal) => { $value };
+    (@make u64 $value:literal) => { $value };
+    (@make $wrapper:ident $value:literal) => { $wrapper($value) };
 }
 
 macro_rules! c_structs {

@@ -1,11 +1,19 @@
 //! The structs that only HIP 7 has.
 
 use super::graph_enums::hipLaunchAttributeID;
-use super::structs::dim3;
+use super::hip_7_enums::hipMemcpySrcAccessOrder;
+use super::structs::{dim3, hipMemLocation};
 use crate::boundary::handle::StreamHandle;
 use crate::boundary::pointer::In;
 
 c_structs! {
+    hipMemcpyAttributes {
+        srcAccessOrder: hipMemcpySrcAccessOrder,
+        srcLocHint: hipMemLocation,
+        dstLocHint: hipMemLocation,
+        flags: u32,
+    }
+
     hipLaunchAttribute {
         id: hipLaunchAttributeID,
         pad: [u8; 4],

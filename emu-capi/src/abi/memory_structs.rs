@@ -22,16 +22,6 @@ c_structs! {
     }
 }
 
-/// New in HIP 7.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct hipMemcpyAttributes {
-    pub srcAccessOrder: i32,
-    pub srcLocHint: hipMemLocation,
-    pub dstLocHint: hipMemLocation,
-    pub flags: u32,
-}
-
 impl std::fmt::Debug for hipIpcMemHandle_t {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let used = self.reserved.iter().rposition(|&byte| byte != 0).unwrap_or(0);

@@ -11,6 +11,8 @@ mod constants;
 mod enums;
 mod graph_enums;
 mod graph_structs;
+mod hip_7_constants;
+mod hip_7_enums;
 mod hip_7_structs;
 mod image_enums;
 mod launch_structs;
@@ -27,6 +29,8 @@ pub use constants::*;
 pub use enums::*;
 pub use graph_enums::*;
 pub use graph_structs::*;
+pub use hip_7_constants::*;
+pub use hip_7_enums::*;
 pub use hip_7_structs::*;
 pub use image_enums::*;
 pub use launch_structs::*;
@@ -43,6 +47,7 @@ mod tests {
 
     /// The conditional makes the compiler take even a cast pointer as a constant.
     const PRELUDE: &str = "
+        #include <cstddef>
         #include <hip/hip_runtime_api.h>
         #include <hip/hip_deprecated.h>
         #define FOLDED(fact) (__builtin_constant_p(size_t(fact)) ? size_t(fact) : size_t(fact))
@@ -67,11 +72,20 @@ mod tests {
             structs::facts,
             texture_structs::facts,
         ];
+        compile(files.iter().flat_map(|list| list()), None);
+        // The toolchain's headers are those of HIP 6.
+        if let Ok(folder) = std::env::var("HIP_7_INCLUDE") {
+            let files = [hip_7_constants::facts(), hip_7_enums::facts(), hip_7_structs::facts()];
+            compile(files.concat(), Some(format!("-I{folder}")));
+        }
+    }
+
+    /// Fails with the compiler's message, which gives both values.
+    fn compile(claims: impl IntoIterator<Item = (&'static str, usize)>, flags: Option<String>) {
         let mut source = String::from(PRELUDE);
-        for (fact, ours) in files.iter().flat_map(|facts| facts()) {
+        for (fact, ours) in claims {
             source += &format!("static_assert(FOLDED({fact}) == {ours}u);\n");
         }
-        // This fails with the compiler's message, which gives both values.
-        emu_testkit::Hip::text(source).flag("--cuda-host-only").program();
+        emu_testkit::Hip::text(source).flag("--cuda-host-only").flags(flags).program();
     }
 }

@@ -24,11 +24,7 @@ fn hipMemcpyBatchAsync(
     require(are_in_order && firsts.last() < Some(&count), "the attributes must begin at copy 0 and go on in order")?;
     let mut must_read_now = false;
     for index in 0..attribute_count {
-        must_read_now |= match attributes.at(index)?.srcAccessOrder {
-            hipMemcpySrcAccessOrderDuringApiCall => true,
-            hipMemcpySrcAccessOrderStream | hipMemcpySrcAccessOrderAny => false,
-            _ => return Err(invalid("the order of access is unknown")),
-        };
+        must_read_now |= attributes.at(index)?.srcAccessOrder.is_during_the_call()?;
     }
     let queue = stream.get()?;
     for index in 0..count {
@@ -39,4 +35,14 @@ fn hipMemcpyBatchAsync(
         queue.wait_until_idle();
     }
     Ok(())
+}
+
+impl hipMemcpySrcAccessOrder {
+    pub fn is_during_the_call(self) -> Result<bool> {
+        match self {
+            hipMemcpySrcAccessOrderDuringApiCall => Ok(true),
+            hipMemcpySrcAccessOrderStream | hipMemcpySrcAccessOrderAny => Ok(false),
+            _ => Err(invalid("the order of access is unknown")),
+        }
+    }
 }

@@ -153,7 +153,7 @@ fn hipMemGetHandleForAddressRange(
     descriptor: Out<i32>,
     address: Address,
     bytes: u64,
-    kind: i32,
+    kind: u32,
     flags: u64,
 ) -> Result<()> {
     require(kind == hipMemRangeHandleTypeDmaBufFd, "the type of handle is unknown")?;
