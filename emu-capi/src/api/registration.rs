@@ -3,7 +3,7 @@
 
 use std::sync::Once;
 
-use crate::boundary::log;
+use crate::boundary::{foreign, log};
 use crate::code::registry::FatBinary;
 use crate::code::{Archived, Source};
 use crate::prelude::*;
@@ -73,14 +73,25 @@ fn __hipRegisterManagedVar(
 #[hip_api]
 fn __hipUnregisterFatBinary(binary: Handle<FatBinary>) {
     static FIRST: Once = Once::new();
-    // After a fault, other work may be waiting for the kernel that died. A host function would wait for itself.
-    let can_wait = check_no_fault().is_ok() && !emu_core::is_in_host_function();
-    if let Some(runtime) = started_runtime().filter(|_| can_wait) {
-        FIRST.call_once(|| runtime.devices().iter().for_each(emu_core::Device::wait_until_idle));
-    }
+    FIRST.call_once(|| {
+        finish_work();
+        // It may have been a `dlclose` instead.
+        foreign::at_exit(finish_work);
+    });
     if let Ok(binary) = binary.destroy() {
         // A fault in a destructor has been printed, and there is no caller to tell.
-        let _ = check_no_fault().and_then(|()| binary.program.destruct());
+        let _ = can_wait().then(|| binary.program.destruct());
         binary.withdraw();
     }
+}
+
+extern "C" fn finish_work() {
+    if let Some(runtime) = started_runtime().filter(|_| can_wait()) {
+        runtime.devices().iter().for_each(emu_core::Device::wait_until_idle);
+    }
+}
+
+/// After a fault, other work may be waiting for the kernel that died. A host function would wait for itself.
+fn can_wait() -> bool {
+    check_no_fault().is_ok() && !emu_core::is_in_host_function()
 }

@@ -1,11 +1,11 @@
 //! Code that a split build of ROCm keeps in `.kpack` archives beside its libraries.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use emu_core::PAGE;
+use emu_core::{MODELS, PAGE};
 use emu_engine::LoadError;
 use emu_isa::{Archive, ArchiveReference, targets_for};
 use parking_lot::Mutex;
@@ -27,10 +27,10 @@ pub struct Archived {
 impl Archived {
     /// The best code object that the archives have for a device.
     pub fn code_for(self, device_id: &'static str) -> Result<Vec<u8>> {
-        let (binary, paths) = self.search_paths(device_id)?;
+        let wanted = targets_for(device_id);
+        let (binary, paths) = self.search_paths(&wanted)?;
         let available = self.targets_in(&binary, &paths)?;
-        let best = targets_for(device_id).into_iter().find_map(|target| available.iter().find(|it| it.0 == target));
-        match best {
+        match wanted.iter().find_map(|target| available.iter().find(|(found, _)| found == target)) {
             Some((target, path)) => with_archive(path, |archive| archive.code(&binary, self.unit, target)),
             None if available.is_empty() => {
                 let problem = format!("no archive has the {device_id} code of {binary}: install one of {paths:?}");
@@ -43,9 +43,11 @@ impl Archived {
         }
     }
 
-    /// The targets in the archives that a device would search.
-    pub fn targets(self, device_id: &str) -> Result<Vec<String>> {
-        let (binary, paths) = self.search_paths(device_id)?;
+    /// The targets in the archives that any model would search.
+    pub fn targets(self) -> Result<Vec<String>> {
+        let devices = MODELS.iter().flat_map(|model| [model.target_id, model.with_xnack().target_id]);
+        let wanted: BTreeSet<_> = devices.flat_map(targets_for).collect();
+        let (binary, paths) = self.search_paths(&Vec::from_iter(wanted))?;
         Ok(self.targets_in(&binary, &paths)?.into_iter().map(|(target, _)| target).collect())
     }
 
@@ -59,7 +61,7 @@ impl Archived {
     }
 
     /// The library's name in the archives, and where those may be.
-    fn search_paths(self, device_id: &str) -> Result<(String, Vec<PathBuf>)> {
+    fn search_paths(self, wanted: &[String]) -> Result<(String, Vec<PathBuf>)> {
         let ArchiveReference { binary, paths } = self.read_reference()?;
         let listed_in = |variable| env::var_os(variable).filter(|list| !list.is_empty());
         if let Some(list) = listed_in("ROCM_KPACK_PATH") {
@@ -68,7 +70,7 @@ impl Archived {
         let mut all: Vec<_> = listed_in("ROCM_KPACK_PATH_PREFIX").iter().flat_map(env::split_paths).collect();
         let folder = loader::folder_of(self.reference).unwrap_or_default();
         for path in paths {
-            all.extend(targets_for(device_id).iter().map(|target| folder.join(path.replace("@GFXARCH@", target))));
+            all.extend(wanted.iter().map(|target| folder.join(path.replace("@GFXARCH@", target))));
         }
         all.dedup();
         Ok((binary, all))

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use emu_core::{Allocation, Device, MODELS, MemoryKind, PAGE};
+use emu_core::{Allocation, Device, MemoryKind, PAGE};
 use emu_engine::{LoadError, Module, Variable, demangle};
 use emu_isa::Image;
 use parking_lot::Mutex;
@@ -53,10 +53,7 @@ impl Program {
     pub fn targets(&self) -> Vec<String> {
         match self.source {
             Source::Linked(start) => Self::image_at(start).map(targets_of).unwrap_or_default(),
-            Source::Archived(archived) => {
-                let devices = MODELS.iter().flat_map(|model| [model.target_id, model.with_xnack().target_id]);
-                devices.flat_map(|device| archived.targets(device).unwrap_or_default()).collect()
-            }
+            Source::Archived(archived) => archived.targets().unwrap_or_default(),
             _ => Vec::new(),
         }
     }

@@ -1,7 +1,8 @@
-// Twice opens, uses and closes the shared object of constructed_code.hip, and then its module.
+// Twice opens, uses and closes the shared object of constructed_code.hip, and then its module. It ends with work in flight.
 #include "check.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 int main(int, char** paths) {
   int* out = managed<int>();
@@ -17,4 +18,5 @@ int main(int, char** paths) {
   hipModule_t module;
   OK(hipModuleLoad(&module, paths[2]));
   OK(hipModuleUnload(module));
+  OK(hipLaunchHostFunc(nullptr, [](void*) { usleep(50'000), puts("finished"); }, nullptr));
 }

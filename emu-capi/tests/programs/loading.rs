@@ -24,7 +24,7 @@ fn bundle() -> PathBuf {
 fn constructors_and_destructors_run_each_time_that_code_is_opened_and_closed() {
     let object = source("constructed_code").target("gfx90a").flag("-DSHARED_OBJECT").shared_library();
     let printed = run_cleanly(program("open_and_close").args([object, bundle()]));
-    assert_eq!(printed, "last seed 41\nlast seed 42\nlast seed 40\n");
+    assert_eq!(printed, "last seed 41\nlast seed 42\nlast seed 40\nfinished\n");
 }
 
 #[test]
