@@ -18,7 +18,7 @@ pub(super) fn step<S: Simd>(simd: S, site: &Site, access: TexelAccess) -> Step {
             descriptor: descriptor.map(|place| frame.word(place)),
             uniform: uniform.map(|place| frame.word(place)),
             addresses: in_each_lane(address),
-            texels: in_each_lane(given),
+            texels: if results.is_empty() { in_each_lane(given) } else { [[0; 4]; LANES] },
         };
         texel::access(frame.launch, access, frame.exec(), &mut operands)?;
         for lane in lanes_of(frame.exec()) {

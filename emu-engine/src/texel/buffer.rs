@@ -27,10 +27,10 @@ impl Buffer {
         })
     }
 
-    /// One lane's address, and how many bytes from there on are in range. Offsets add up without wrapping.
+    /// One lane's address, and how many bytes from there on are in range. Only the first sum of offsets wraps.
     #[inline(always)]
     pub fn locate(&self, index: u32, offset: u32, displacement: u32, uniform_offset: u32) -> (u64, u64) {
-        let offset = u64::from(offset) + u64::from(displacement) + u64::from(uniform_offset);
+        let offset = u64::from(offset.wrapping_add(displacement)) + u64::from(uniform_offset);
         let bytes_in_range = match self.stride {
             0 => self.records.saturating_sub(offset),
             _ if u64::from(index) < self.records => u64::MAX,

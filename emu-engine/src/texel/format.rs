@@ -88,22 +88,28 @@ impl Format {
         matches!(self.number, Number::Unsigned | Number::Signed)
     }
 
-    pub fn decode(&self, mut texel: u128) -> Quad {
+    /// No channel crosses from one of the texel's words to the next.
+    #[inline(always)]
+    pub fn decode(&self, texel: Quad) -> Quad {
+        if self.bits[0] == 32 && matches!(self.number, Number::Unsigned | Number::Signed | Number::Float) {
+            return texel;
+        }
         let mut channels = [0; 4];
-        for (channel, &bits) in self.bits.iter().take_while(|&&bits| bits > 0).enumerate() {
-            channels[channel] = self.number_of(channel).decode(texel as u32 & mask(bits), bits);
-            texel >>= bits;
+        for (channel, first, bits) in self.fields() {
+            channels[channel] = self.number_of(channel).decode(texel[first / 32] >> (first % 32) & mask(bits), bits);
         }
         channels
     }
 
-    pub fn encode(&self, channels: Quad) -> u128 {
-        (0..4).rev().filter(|&channel| self.bits[channel] > 0).fold(0, |texel, channel| {
-            let bits = self.bits[channel];
-            texel << bits | u128::from(self.number_of(channel).encode(channels[channel], bits) & mask(bits))
-        })
+    pub fn encode(&self, channels: Quad) -> Quad {
+        let mut texel = [0; 4];
+        for (channel, first, bits) in self.fields() {
+            texel[first / 32] |= (self.number_of(channel).encode(channels[channel], bits) & mask(bits)) << (first % 32);
+        }
+        texel
     }
 
+    #[inline(always)]
     pub fn to_registers(&self, channels: Quad, is_half: bool) -> Quad {
         let one = if self.is_integer() { 1 } else { 1_f32.to_bits() };
         let words = self.selectors.map(|selector| match selector {
@@ -125,6 +131,15 @@ impl Format {
         }
         let source = |channel| self.selectors.iter().position(|&selector| selector == X + channel);
         [0, 1, 2, 3].map(|channel| source(channel).map_or(0, |index| registers[index]))
+    }
+
+    /// Each channel, with its first bit and its width.
+    fn fields(&self) -> impl Iterator<Item = (usize, usize, u32)> {
+        self.bits
+            .into_iter()
+            .take_while(|&bits| bits > 0)
+            .enumerate()
+            .scan(0, |next, (channel, bits)| Some((channel, std::mem::replace(next, *next + bits as usize), bits)))
     }
 
     fn number_of(&self, channel: usize) -> Number {

@@ -48,7 +48,7 @@ pub(crate) fn access(
             let format = Format::of_buffer(&descriptor, format).map_err(whole_wave)?;
             wave.transfer(format, |[index, offset, ..]| {
                 let (address, bytes_in_range) = buffer.locate(index, offset, displacement, uniform[0]);
-                (bytes_in_range > 0).then_some(address)
+                format.filter(|format| bytes_in_range >= format.bytes as u64).and(Some(address))
             })
         }
         Resource::Image { has_layer, has_level } => {
@@ -103,20 +103,38 @@ impl Wave<'_> {
     }
 }
 
+#[inline(always)]
 fn read(launch: &Launch, address: u64, format: &Format) -> Result<Quad, Cause> {
-    let (texel, mut bytes) = (check(launch, address, format, Read)?, [0; 16]);
+    let (texel, mut words) = (check(launch, address, format, Read)?, [0; 4]);
     // SAFETY: the launch allows the texel's bytes, of which there are at most 16.
-    unsafe { texel.copy_to_nonoverlapping(bytes.as_mut_ptr(), format.bytes) };
-    Ok(format.decode(u128::from_le_bytes(bytes)))
+    unsafe { copy(texel, words.as_mut_ptr().cast(), format.bytes) };
+    Ok(format.decode(words))
 }
 
 fn write(launch: &Launch, address: u64, format: &Format, channels: Quad) -> Result<(), Cause> {
-    let (texel, bytes) = (check(launch, address, format, Write)?, format.encode(channels).to_le_bytes());
+    let (texel, words) = (check(launch, address, format, Write)?, format.encode(channels));
     // SAFETY: as for `read`.
-    unsafe { texel.copy_from_nonoverlapping(bytes.as_ptr(), format.bytes) };
+    unsafe { copy(words.as_ptr().cast(), texel, format.bytes) };
     Ok(())
 }
 
+/// The commonest sizes cost no call.
+///
+/// # Safety
+/// As for [`std::ptr::copy_nonoverlapping`].
+#[inline(always)]
+unsafe fn copy(from: *const u8, to: *mut u8, bytes: usize) {
+    // SAFETY: each arm copies `bytes` bytes.
+    unsafe {
+        match bytes {
+            4 => to.cast::<u32>().write_unaligned(from.cast::<u32>().read_unaligned()),
+            1 => to.write(from.read()),
+            _ => from.copy_to_nonoverlapping(to, bytes),
+        }
+    }
+}
+
+#[inline(always)]
 fn check(launch: &Launch, address: u64, &Format { bytes, .. }: &Format, access: Access) -> Result<*mut u8, Cause> {
     match launch.allows(address, bytes as u64, access) {
         true => Ok(address as *mut u8),

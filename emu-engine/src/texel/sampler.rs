@@ -45,6 +45,7 @@ impl<'a> Sampler<'a> {
     }
 
     /// `fetch` reads the channels of the texel at an address.
+    #[inline(always)]
     pub fn sample(&self, point: Quad, fetch: impl Fn(u64) -> Result<Quad, Cause>) -> Result<Quad, Cause> {
         let Image { axes, first: level, has_layer, .. } = *self.image;
         let coordinate = |index: usize| f64::from(f32::from_bits(point[index]));
@@ -54,11 +55,15 @@ impl<'a> Sampler<'a> {
             neighbours[2][0] = ((coordinate(axes) + 0.5) as u64).min(level.counts[2] - 1);
         }
         for axis in 0..axes {
-            let steps = (coordinate(axis) * self.scales[axis]).clamp(-FURTHEST, FURTHEST).round() as i64;
+            let exact = (coordinate(axis) * self.scales[axis]).clamp(-FURTHEST, FURTHEST);
+            let steps = (exact + 0.5_f64.copysign(exact)) as i64;
             let steps = if self.is_linear { steps - STEPS / 2 } else { steps };
             let texel = |index| fold(index, level.counts[axis] as i64, self.modes[axis]);
-            neighbours[axis] = [texel(steps.div_euclid(STEPS)), texel(steps.div_euclid(STEPS) + 1)];
-            weights[axis] = steps.rem_euclid(STEPS) as f64 / STEPS as f64;
+            neighbours[axis][0] = texel(steps.div_euclid(STEPS));
+            if self.is_linear {
+                neighbours[axis][1] = texel(steps.div_euclid(STEPS) + 1);
+                weights[axis] = steps.rem_euclid(STEPS) as f64 / STEPS as f64;
+            }
         }
         let corner = |sides: usize| {
             let place = [0, 1, 2].map(|axis| neighbours[axis][sides >> axis & 1]);

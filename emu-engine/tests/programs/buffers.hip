@@ -1,10 +1,18 @@
-// Accesses through buffer descriptors. The host computes each as AMD's ISA manual defines it.
+// Accesses through buffer descriptors. The range checks are those that AMD's simulator, rocjitsu, describes for CDNA.
 #include <algorithm>
 
 #include "differential.h"
 
 using Words = Vector<u32, 4>;
 using Floats = Vector<float, 4>;
+
+#ifdef __gfx90a__
+#define GLOBAL_TO_SHARED "global_load_dword %0, off lds"
+#define RETURNING "glc"
+#else
+#define GLOBAL_TO_SHARED "global_load_lds_dword %0, off"
+#define RETURNING "sc0"
+#endif
 
 constexpr u32 THREADS = 128;
 // The last word of a descriptor: the channels X, Y, Z and W in order, and a format.
@@ -48,6 +56,11 @@ void raw_loads() {
   Words buffer = descriptor(memory.data, 50, 12);
   LOADS(u32, "buffer_load_dword %0, %1, %2, 0 idxen offset:4", i, i < 50 ? memory[3 * i + 1] : 0);
   LOADS(u32, "buffer_load_dword %0, %1, %2, 0 idxen offen", i | u64(i % 3 * 4) << 32, i < 50 ? memory[3 * i + i % 3] : 0);
+  // An access must end in range, and the lane's offset wraps when the instruction's is added.
+  buffer = descriptor(memory.data, 11);
+  LOADS(u32, "buffer_load_dword %0, %1, %2, 0 offen offset:8", 4 * i - 8, i < 2 ? memory[i] : 0);
+  LOADS(u32, "buffer_load_ushort %0, %1, %2, 0 offen", 2 * i, i < 5 ? u16(memory[i / 2] >> i % 2 * 16) : 0);
+  LOADS(u32, "buffer_load_format_x %0, %1, %2, 0 offen", 4 * i, i < 2 ? memory[i] : 0);
   buffer = descriptor(nullptr, 0);
   LOADS(u32, "buffer_load_dword %0, %1, %2, 0 offen", 4 * i, 0);
 }
@@ -58,7 +71,7 @@ void raw_stores() {
   STORES(Words, "buffer_store_dwordx4 %0, %1, %2, 0 offen", 16 * i, Words(i + 1), memory, i < 101 ? i / 4 + 1 : 0);
   STORES(u32, "buffer_store_dword %0, %1, %2, 0 offen", 4 * i, 3 * i, memory, i < 101 ? 3 * i : 0);
   STORES(u32, "buffer_atomic_add %0, %1, %2, 0 offen", 4 * i, i, memory, i < 101 ? 4 * i : 0);
-  LOADS(u32, "buffer_atomic_swap %0, %1, %2, 0 offen glc", 4 * i, i < 101 ? 4 * i : 0);
+  LOADS(u32, "buffer_atomic_swap %0, %1, %2, 0 offen " RETURNING, 4 * i, i < 101 ? 4 * i : 0);
 }
 
 void typed_loads() {
@@ -98,12 +111,6 @@ void typed_stores() {
   STORES(u32, "buffer_store_format_d16_xy %0, %1, %2, 0 idxen", i, bits<u16>(f16(i)) | 0xc000 << 16, floats,
          i % 2 ? -2.f : float(i / 2));
 }
-
-#ifdef __gfx90a__
-#define GLOBAL_TO_SHARED "global_load_dword %0, off lds"
-#else
-#define GLOBAL_TO_SHARED "global_load_lds_dword %0, off"
-#endif
 
 // Each lane's word lands beside its neighbour's, from M0 plus the offset.
 __global__ void through_shared(u32* results, const u32* memory, Words buffer) {

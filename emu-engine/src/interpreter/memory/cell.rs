@@ -36,11 +36,11 @@ impl<E: Element> Cell<E> {
         }
     }
 
-    /// Each word counts as in range if its first byte is.
+    /// Each word is in range, or out of it, as a whole.
     #[inline(always)]
     pub fn clipped(frame: &Frame, address: u64, bytes_in_range: u64, access: Access) -> Result<Self, Cause> {
-        let bytes = (bytes_in_range.min(size_of::<E>() as u64) as usize).next_multiple_of(4);
-        if bytes >= size_of::<E>() {
+        let bytes = bytes_in_range as usize / 4 * 4;
+        if bytes_in_range >= size_of::<E>() as u64 {
             Self::global(frame, address, access)
         } else if bytes == 0 || frame.launch.allows(address, bytes as u64, access) {
             Ok(Self(Kind::Clipped(address as *mut u8, bytes)))
