@@ -12,6 +12,8 @@ const MAX_STAGED_BYTES: u64 = 1 << 20;
 pub enum CallForm {
     Plain,
     Async,
+    /// A plain copy to or from an array, which always waits.
+    WithArray,
 }
 
 impl Stream {

@@ -141,10 +141,20 @@ fn a_count_of_bytes_copies_a_whole_array() {
     assert_eq!(memory.peek(), [0, 1, 2, 3]);
 }
 
+#[hip_test(not_on_rocm = "AMD's runtime copies only whole arrays this way")]
+fn a_count_of_bytes_runs_on_into_the_next_row() {
+    let (array, memory) = (Array::counting([3, 2, 0], 0), Buffer::pageable(&[-1, -2]));
+    hipMemcpyToArray(array.handle, 8, 0, memory.address, 8, hipMemcpyHostToDevice).unwrap();
+    assert_eq!(array.read(), [0, 1, -1, -2, 4, 5]);
+    assert_eq!(hipMemcpyToArray(array.handle, 8, 1, memory.address, 8, hipMemcpyHostToDevice), hipErrorInvalidValue);
+}
+
 #[hip_test]
 fn a_plain_copy_to_an_array_waits_even_within_the_device() {
     let (array, memory) = (Array::counting([1, 0, 0], 0), Buffer::device(&[1]));
     assert!(Gate::on(NULL_STREAM).holds_up(|| hipMemcpyDtoA(array.handle, 0, memory.address, 4).unwrap()));
+    let download = || hipMemcpyFromArray(memory.address, array.handle, 0, 0, 4, hipMemcpyDeviceToDevice).unwrap();
+    assert!(Gate::on(NULL_STREAM).holds_up(download));
 }
 
 #[hip_test]

@@ -2,9 +2,8 @@
 
 use super::enums::hipMemoryType;
 use super::image_enums::hipArray_Format;
-use super::structs::{hipChannelFormatDesc, hipExtent, hipPitchedPtr, hipPos};
+use super::structs::hipChannelFormatDesc;
 use crate::boundary::pointer::Address;
-use crate::thread::Ordinal;
 
 c_structs! {
     #[derive(Debug)]
@@ -122,34 +121,8 @@ pub struct NarrowEnd {
     pub height: u32,
 }
 
-/// New in HIP 7.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct hipMemcpy3DPeerParms {
-    pub srcArray: Address,
-    pub srcPos: hipPos,
-    pub srcPtr: hipPitchedPtr,
-    pub srcDevice: Ordinal,
-    pub dstArray: Address,
-    pub dstPos: hipPos,
-    pub dstPtr: hipPitchedPtr,
-    pub dstDevice: Ordinal,
-    pub extent: hipExtent,
-}
-
-/// New in HIP 7.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct hipMemcpy3DBatchOp {
-    pub src: hipMemcpy3DOperand,
-    pub dst: hipMemcpy3DOperand,
-    pub extent: hipExtent,
-    pub srcAccessOrder: u32,
-    pub flags: u32,
-}
-
-/// The two members of its union, laid over each other.
-#[derive(Clone, Copy)]
+/// New in HIP 7. The two members of its union are laid over each other.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct hipMemcpy3DOperand {
     pub kind: u32,

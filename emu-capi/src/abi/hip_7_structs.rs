@@ -1,12 +1,34 @@
 //! The structs that only HIP 7 has.
 
+use super::array_structs::hipMemcpy3DOperand;
 use super::graph_enums::hipLaunchAttributeID;
 use super::hip_7_enums::hipMemcpySrcAccessOrder;
-use super::structs::{dim3, hipMemLocation};
+use super::structs::{dim3, hipExtent, hipMemLocation, hipPitchedPtr, hipPos};
 use crate::boundary::handle::StreamHandle;
-use crate::boundary::pointer::In;
+use crate::boundary::pointer::{Address, In};
+use crate::thread::Ordinal;
 
 c_structs! {
+    hipMemcpy3DPeerParms {
+        srcArray: Address,
+        srcPos: hipPos,
+        srcPtr: hipPitchedPtr,
+        srcDevice: Ordinal,
+        dstArray: Address,
+        dstPos: hipPos,
+        dstPtr: hipPitchedPtr,
+        dstDevice: Ordinal,
+        extent: hipExtent,
+    }
+
+    hipMemcpy3DBatchOp {
+        src: hipMemcpy3DOperand,
+        dst: hipMemcpy3DOperand,
+        extent: hipExtent,
+        srcAccessOrder: hipMemcpySrcAccessOrder,
+        flags: u32,
+    }
+
     hipMemcpyAttributes {
         srcAccessOrder: hipMemcpySrcAccessOrder,
         srcLocHint: hipMemLocation,

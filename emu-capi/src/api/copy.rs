@@ -2,8 +2,7 @@
 
 use emu_core::CallForm;
 
-use super::memcpy::check_kind;
-pub use super::memcpy::{Memcpy, corner};
+use super::memcpy::{Memcpy, check_kind};
 use crate::prelude::*;
 
 #[hip_api(per_thread_twin)]

@@ -8,9 +8,6 @@ use crate::prelude::*;
 /// `hipMemcpy3DOperandType`.
 const POINTER: u32 = 1;
 const ARRAY: u32 = 2;
-/// `hipMemcpySrcAccessOrder`.
-const ACCESS_ORDERS: std::ops::RangeInclusive<u32> = 1..=3;
-const DURING_THE_CALL: u32 = 2;
 
 #[hip_api(per_thread_twin)]
 fn hipMemcpy3D(params: In<hipMemcpy3DParms>, #[implicit] stream: StreamHandle) -> Result<()> {
@@ -64,7 +61,7 @@ struct BatchEntry {
 
 impl BatchEntry {
     fn new(hipMemcpy3DBatchOp { src, dst, extent, srcAccessOrder: order, .. }: hipMemcpy3DBatchOp) -> Result<Self> {
-        require(ACCESS_ORDERS.contains(&order), "the order of access is unknown")?;
+        let must_read_now = order.is_during_the_call()?;
         let end = |operand: hipMemcpy3DOperand, texel_bytes: u64| match (operand.kind, operand.numbers) {
             (ARRAY, position) => End::in_array(operand.memory, position),
             (POINTER, [row, ysize, _]) => {
@@ -78,7 +75,7 @@ impl BatchEntry {
         let source = Memcpy::boxed(copy.0)?.transfer()?.source_allocation;
         require(!copy.is_empty(), "the copy is empty")?;
         let is_host_memory = source.is_some_and(|source| source.kind != MemoryKind::Device);
-        Ok(Self { copy, reads_at_once: order == DURING_THE_CALL && is_host_memory })
+        Ok(Self { copy, reads_at_once: must_read_now && is_host_memory })
     }
 
     fn issue(self, stream: &Stream) -> Result<()> {

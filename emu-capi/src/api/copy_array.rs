@@ -2,7 +2,6 @@
 
 use emu_core::{Array, CallForm};
 
-use super::copy::hipMemcpy;
 use super::memcpy::{End, Memcpy, check_kind, check_pitch};
 use crate::prelude::*;
 
@@ -116,7 +115,9 @@ fn hipMemcpyToArray(
     bytes: u64,
     kind: hipMemcpyKind,
 ) -> Result<()> {
-    hipMemcpy(run_across_rows(to, column, row, bytes)?, from, bytes, kind, StreamHandle::default())
+    runtime().captures().forbid_implicit_stream()?;
+    let copy = Memcpy::linear(run_across_rows(to, column, row, bytes)?, from, bytes, kind);
+    copy.issue(current_device().null_stream(), CallForm::WithArray)
 }
 
 #[hip_api(per_thread_twin)]
@@ -129,7 +130,9 @@ fn hipMemcpyFromArray(
     kind: hipMemcpyKind,
     #[implicit] stream: StreamHandle,
 ) -> Result<()> {
-    hipMemcpy(to, run_across_rows(from, column, row, bytes)?, bytes, kind, stream)
+    runtime().captures().forbid_implicit_stream()?;
+    let copy = Memcpy::linear(to, run_across_rows(from, column, row, bytes)?, bytes, kind);
+    copy.issue(&*stream.get()?, CallForm::WithArray)
 }
 
 /// The start of a run of bytes that goes on from the end of one row to the start of the next.

@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 use emu_core::{CallForm, Extent, Fill, Operation};
 
-use super::copy::corner;
+use super::memcpy::corner;
 use super::graph::NodeParams;
 use crate::boundary::foreign;
 use crate::prelude::*;

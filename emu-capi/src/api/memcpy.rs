@@ -116,10 +116,8 @@ impl Memcpy {
             Ok(())
         } else if stream.is_capturing() {
             Ok(stream.enqueue(self.operation()?)?)
-        } else if form == CallForm::Plain && self.has_array() {
-            // Unlike a copy within one device's linear memory, this always waits.
-            Ok(stream.run(Operation::Transfer(Arc::new(self.transfer()?)))?)
         } else {
+            let form = if form == CallForm::Plain && self.has_array() { CallForm::WithArray } else { form };
             Ok(stream.copy(self.transfer()?, form)?)
         }
     }
