@@ -156,3 +156,29 @@ fn a_launch_waits_for_a_copy_to_pageable_memory() {
     assert!(gate.holds_up(|| hipGraphLaunch(executable, stream()).unwrap()));
     assert_eq!(result.peek(), [8]);
 }
+
+#[hip_test]
+fn an_instantiated_fill_can_shrink_to_one_row_but_not_change_its_rows() {
+    let (graph, dst) = (Graph::create(), Buffer::device(&[0; 8]).address);
+    let fill = |width, height| hipMemsetParams { dst, pitch: 16, value: 1, elementSize: 4, width, height };
+    let node = get(|node| hipGraphAddMemsetNode(node, graph.0, null(), 0, &fill(2, 2)));
+    let executable = graph.instantiate();
+    assert_eq!(hipGraphExecMemsetNodeSetParams(executable, node, &fill(3, 2)), hipErrorInvalidValue);
+    hipGraphExecMemsetNodeSetParams(executable, node, &fill(3, 1)).unwrap();
+}
+
+#[hip_test]
+fn a_memcpy_node_reaches_an_array() {
+    let (graph, source, result) = (Graph::create(), Buffer::pinned(&[1, 2, 3, 4]), Buffer::pinned(&[0; 4]));
+    let format = hipChannelFormatDesc { x: 32, f: hipChannelFormatKindSigned, ..Default::default() };
+    let array = get(|array| hipMallocArray(array, &format, 2, 2, 0));
+    let rows = |buffer: Buffer| hipPitchedPtr { ptr: buffer.address, pitch: 8, xsize: 2, ysize: 2 };
+    let extent = hipExtent { width: 2, height: 2, depth: 1 };
+    let copy = hipMemcpy3DParms { extent, kind: hipMemcpyDefault, ..Default::default() };
+    let upload = hipMemcpy3DParms { srcPtr: rows(source), dstArray: array, ..copy };
+    let download = hipMemcpy3DParms { srcArray: array, dstPtr: rows(result), ..copy };
+    let first = get(|node| hipGraphAddMemcpyNode(node, graph.0, null(), 0, &upload));
+    hipGraphAddMemcpyNode(somewhere(), graph.0, &first, 1, &download).unwrap();
+    graph.run();
+    assert_eq!(result.peek(), [1, 2, 3, 4]);
+}

@@ -3,7 +3,7 @@
 use crate::boundary::error::Error;
 use crate::prelude::*;
 
-/// Only the first argument is declared, which is a pointer, a handle or a count. AMD's runtime refuses it if it is zero.
+/// Declares only the first argument: a pointer, a handle or a count, which AMD's runtime refuses if it is zero.
 macro_rules! unsupported {
     ($($objects:literal: $($call:ident)*;)*) => {
         $($(

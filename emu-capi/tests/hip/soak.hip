@@ -15,7 +15,10 @@ constexpr int BLOCK = 64, MOST_BLOCKS = 8;
 // Tables and the allocator's caches settle at a size that depends on the order of the threads.
 constexpr long HEAP_SLACK = 512 << 10, RESIDENT_SLACK = 16 << 20;
 
-__global__ void count_from(int* values, int first) { values[blockIdx.x * BLOCK + threadIdx.x] = first + blockIdx.x * BLOCK + threadIdx.x; }
+__global__ void count_from(int* values, int first) {
+  int index = blockIdx.x * BLOCK + threadIdx.x;
+  values[index] = first + index;
+}
 __global__ void add(int* values, int term) { values[blockIdx.x * BLOCK + threadIdx.x] += term; }
 
 hipMemPool_t shared_pool;

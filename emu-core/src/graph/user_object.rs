@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use parking_lot::Mutex;
 
 /// Has one total of references. At zero its destructor runs on the releasing thread, and later calls do nothing.
@@ -36,9 +37,9 @@ impl UserObject {
     }
 }
 
-/// The references that one graph owns, released when it goes.
+/// The references that one graph owns, released when it goes. They are listed by the object's address.
 #[derive(Default)]
-pub(super) struct Claims(Mutex<Vec<(Arc<UserObject>, u64)>>);
+pub(super) struct Claims(Mutex<IndexMap<usize, (Arc<UserObject>, u64)>>);
 
 impl Claims {
     pub fn is_empty(&self) -> bool {
@@ -46,37 +47,33 @@ impl Claims {
     }
 
     pub fn add(&self, object: &Arc<UserObject>, count: u32) {
-        let mut claims = self.0.lock();
-        match claims.iter_mut().find(|(claimed, _)| Arc::ptr_eq(claimed, object)) {
-            Some((_, claim)) => *claim += u64::from(count),
-            None => claims.push((object.clone(), count.into())),
-        }
+        self.0.lock().entry(Arc::as_ptr(object).addr()).or_insert_with(|| (object.clone(), 0)).1 += u64::from(count);
     }
 
     pub fn release(&self, object: &Arc<UserObject>, count: u32) {
-        let is_claimed = self.0.lock().iter().any(|(claimed, _)| Arc::ptr_eq(claimed, object));
+        let key = Arc::as_ptr(object).addr();
+        let is_claimed = self.0.lock().contains_key(&key);
         // The destructor may call back, so no lock is held across it.
         if is_claimed && object.release(count.into()) {
-            self.0.lock().retain_mut(|(claimed, claim)| {
-                if Arc::ptr_eq(claimed, object) {
-                    *claim = claim.saturating_sub(count.into());
-                }
-                *claim > 0
-            });
+            let mut claims = self.0.lock();
+            match claims.get_mut(&key) {
+                Some((_, claim)) if *claim > count.into() => *claim -= u64::from(count),
+                _ => drop(claims.swap_remove(&key)),
+            }
         }
     }
 
     /// The claims of a clone or an executable: one new reference to each object.
     pub fn share(&self) -> Self {
         let claims = self.0.lock();
-        claims.iter().for_each(|(object, _)| object.retain(1));
-        Self(Mutex::new(claims.iter().map(|(object, _)| (object.clone(), 1)).collect()))
+        claims.values().for_each(|(object, _)| object.retain(1));
+        Self(Mutex::new(claims.iter().map(|(&key, (object, _))| (key, (object.clone(), 1))).collect()))
     }
 }
 
 impl Drop for Claims {
     fn drop(&mut self) {
-        for (object, claim) in self.0.get_mut() {
+        for (object, claim) in self.0.get_mut().values() {
             object.release(*claim);
         }
     }

@@ -21,9 +21,10 @@ pub enum NodeParams {
     Allocation(hipMemAllocNodeParams),
 }
 
-/// Declares the four calls of a type of node, given where its note keeps its parameters, and how they become an operation.
+/// Declares the four calls of a type of node, given where its note has its parameters and how they make an operation.
 macro_rules! node_type {
-    ($params:ty: $note:pat => $stored:expr, $add:ident, $get:ident, $set:ident, $set_in_executable:ident, $operation:expr) => {
+    ($params:ty: $note:pat => $stored:expr,
+     $add:ident, $get:ident, $set:ident, $set_in_executable:ident, $operation:expr) => {
         #[hip_api]
         fn $add(
             node: Out<Handle<Node>>,
@@ -200,6 +201,10 @@ pub fn replace_in(
     let (old, new) = (executable.operation(id)?, operation()?);
     require(type_of(&old) == type_of(&new), OTHER_TYPE)?;
     require(keeps_direction(&old, &new), "a copy cannot change its direction once it is instantiated")?;
+    if let (Operation::Fill(old), Operation::Fill(new)) = (old.bare(), new.bare()) {
+        require(old.allocation.device == new.allocation.device, "the memory is on another device")?;
+        require(new.extent.height == 1 || new.extent == old.extent, "a 2-D fill cannot change its size any more")?;
+    }
     Ok(executable.set_operation(id, KernelAttributes::carry_over(&old, new)?)?)
 }
 
