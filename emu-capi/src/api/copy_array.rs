@@ -94,8 +94,12 @@ macro_rules! first_row_copies {
     };
 }
 
-first_row_copies!(hipMemcpyHtoA: hipMemcpyHostToDevice, hipMemcpyAtoH: hipMemcpyDeviceToHost, CallForm::Plain, #[implicit]);
-first_row_copies!(hipMemcpyHtoAAsync: hipMemcpyHostToDevice, hipMemcpyAtoHAsync: hipMemcpyDeviceToHost, CallForm::Async);
+first_row_copies!(
+    hipMemcpyHtoA: hipMemcpyHostToDevice, hipMemcpyAtoH: hipMemcpyDeviceToHost, CallForm::Plain, #[implicit]
+);
+first_row_copies!(
+    hipMemcpyHtoAAsync: hipMemcpyHostToDevice, hipMemcpyAtoHAsync: hipMemcpyDeviceToHost, CallForm::Async
+);
 first_row_copies!(
     hipMemcpyDtoA: hipMemcpyDeviceToDevice, hipMemcpyAtoD: hipMemcpyDeviceToDevice, CallForm::Plain, #[implicit]
 );

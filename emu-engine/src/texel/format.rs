@@ -110,7 +110,7 @@ impl Format {
     }
 
     #[inline(always)]
-    pub fn to_registers(&self, channels: Quad, is_half: bool) -> Quad {
+    pub fn registers_of(&self, channels: Quad, is_half: bool) -> Quad {
         let one = if self.is_integer() { 1 } else { 1_f32.to_bits() };
         let words = self.selectors.map(|selector| match selector {
             X.. => channels[(selector - X) as usize % 4],

@@ -64,7 +64,7 @@ pub(crate) fn access(
                     let sampler = Sampler::new(&uniform, &image, counts_texels).map_err(whole_wave)?;
                     let fetch = |address| read(launch, address, &image.format);
                     wave.each_lane(|point, _| {
-                        Ok(image.format.to_registers(sampler.sample(point, fetch)?, access.is_half))
+                        Ok(image.format.registers_of(sampler.sample(point, fetch)?, access.is_half))
                     })
                 }
             }
@@ -88,8 +88,8 @@ impl Wave<'_> {
             (Some(address), TexelAction::Store) => {
                 write(launch, address, &format, format.channels_of(texel, is_half)).and(Ok(texel))
             }
-            (Some(address), _) => Ok(format.to_registers(read(launch, address, &format)?, is_half)),
-            (None, _) => Ok(format.to_registers([0; 4], is_half)),
+            (Some(address), _) => Ok(format.registers_of(read(launch, address, &format)?, is_half)),
+            (None, _) => Ok(format.registers_of([0; 4], is_half)),
         })
     }
 
