@@ -28,11 +28,19 @@ pub struct DeviceSettings {
     /// As given to `hipSetDeviceFlags`.
     pub flags: u32,
     /// Each thread's stack in kernels that recurse or call through pointers.
-    pub stack_bytes: u32,
+    /// None until the program chooses.
+    pub stack_limit: Option<u32>,
     /// What is set aside for `malloc` in kernels.
     pub heap_bytes: u64,
     /// How much private memory the device keeps between kernels. It is remembered, and changes nothing.
     pub kept_scratch_bytes: u64,
+}
+
+impl DeviceSettings {
+    /// The stack that the program is promised.
+    pub fn stack_bytes(&self) -> u32 {
+        self.stack_limit.unwrap_or(1024)
+    }
 }
 
 impl Default for DeviceSettings {
@@ -41,7 +49,7 @@ impl Default for DeviceSettings {
         Self {
             cache_config: CacheConfig::default(),
             flags: SCHEDULE_SPIN,
-            stack_bytes: 1024,
+            stack_limit: None,
             heap_bytes: 8 << 20,
             kept_scratch_bytes: 140 << 20,
         }

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, Weak};
 use std::time::Instant;
 
 use emu_core::{Access, Batch, Dim3, Fault, Kernel, LaunchShape, ParkedBlock, Permissions, Progress};
+use emu_isa::Descriptor;
 use emu_isa::ir::Query;
 
 use crate::abi::{self, LaunchData, ScalarRegisters, Waves};
@@ -53,16 +54,19 @@ impl Launch {
         let (info, device) = (function.info(), function.device());
         let (has_dynamic_stack, private_bytes) =
             (info.descriptor.has_dynamic_stack, info.private_bytes.next_multiple_of(PRIVATE_GRANULE));
-        let max_private_bytes = private_bytes.max(if has_dynamic_stack { device.settings().stack_bytes } else { 0 });
-        let data = LaunchData::new(&function, shape, kind, &workspace, max_private_bytes, arguments);
+        let settings = has_dynamic_stack.then(|| *device.settings());
+        let promised_bytes = private_bytes.max(settings.map_or(0, |settings| settings.stack_bytes()));
+        // Unoptimised code overruns the default with as little as a `new`, which the hardware does not stop either.
+        let limit = settings.map_or(0, |settings| settings.stack_limit.unwrap_or(Descriptor::MAX_PRIVATE_BYTES));
+        let data = LaunchData::new(&function, shape, kind, &workspace, promised_bytes, arguments);
         let waves_of = |block| abi::waves(block, info.descriptor.thread_index_dimensions);
         let edges = if kind.remainder() == [0; 3] { 0..0 } else { 0..1 << 3 };
         Arc::new_cyclic(|this| Self {
             shape,
             shared_bytes: (info.shared_bytes + shape.dynamic_shared_bytes).next_multiple_of(SHARED_GRANULE),
             private_bytes,
-            max_private_bytes,
-            scalar_registers: data.scalar_registers(&function, max_private_bytes),
+            max_private_bytes: private_bytes.max(limit),
+            scalar_registers: data.scalar_registers(&function, promised_bytes),
             waves: waves_of(shape.block),
             edge_blocks: edges.map(|edges| kind.cut(shape.block, edges)).map(|size| (size, waves_of(size))).collect(),
             workspace,

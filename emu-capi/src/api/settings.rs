@@ -69,7 +69,7 @@ fn hipDeviceGetLimit(value: Out<u64>, limit: hipLimit_t) -> Result<()> {
     let settings = *current_device().settings();
     value.check().and(check_range(limit))?;
     value.set_with(|| match limit {
-        hipLimitStackSize => Ok(settings.stack_bytes.into()),
+        hipLimitStackSize => Ok(settings.stack_bytes().into()),
         hipLimitMallocHeapSize => Ok(settings.heap_bytes),
         hipExtLimitScratchMin => Ok(0),
         hipExtLimitScratchMax => Ok(max_scratch_bytes(current_device())),
@@ -85,7 +85,7 @@ fn hipDeviceSetLimit(limit: hipLimit_t, value: u64) -> Result<()> {
     match limit {
         hipLimitStackSize => {
             require(value <= MAX_STACK_BYTES, "a stack must be smaller than 128 KiB")?;
-            device.settings().stack_bytes = value.next_multiple_of(STACK_ALIGNMENT) as u32;
+            device.settings().stack_limit = Some(value.next_multiple_of(STACK_ALIGNMENT) as u32);
         }
         hipLimitMallocHeapSize => {
             require(value < device.model().memory_bytes, "the heap must be smaller than the device's memory")?;

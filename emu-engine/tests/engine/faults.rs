@@ -102,8 +102,10 @@ fn a_misaligned_atomic_a_wild_call_a_full_stack_and_a_trap_stop_the_launch() {
 #[test]
 fn a_stack_ends_at_the_limit_that_the_program_sets() {
     on_each_processor(|gpu| {
+        gpu.run("recurse", 50).unwrap();
+        gpu.device.settings().stack_limit = Some(1024);
         gpu.assert_fails("recurse", 20, FaultKind::IllegalAddress, &["1024 bytes", "hipLimitStackSize"]);
-        gpu.device.settings().stack_bytes = 16 << 10;
+        gpu.device.settings().stack_limit = Some(16 << 10);
         gpu.run("recurse", 20).unwrap();
         gpu.assert_fails("recurse", 50, FaultKind::IllegalAddress, &["16384 bytes"]);
     });
