@@ -17,6 +17,19 @@ fn hipDeviceGetAttribute(value: Out<i32>, attribute: hipDeviceAttribute_t, devic
     }
 }
 
+#[hip_api]
+fn hipDeviceGetTexture1DLinearMaxWidth(
+    width: Out<usize>,
+    format: In<hipChannelFormatDesc>,
+    device: Ordinal,
+) -> Result<()> {
+    width.check()?;
+    let (hipChannelFormatDesc { x, y, z, w, .. }, device) = (format.get()?, device.get()?);
+    let bytes = [x, y, z, w].into_iter().map(i64::from).sum::<i64>() / 8;
+    require(bytes > 0, "an element has no bytes")?;
+    width.set(properties(device).maxTexture1DLinear as usize / bytes as usize)
+}
+
 fn integer(device: &Device, attribute: hipDeviceAttribute_t) -> Result<i32> {
     let has = properties(device);
     Ok(match attribute {

@@ -3,8 +3,8 @@
 use bytemuck::Zeroable;
 use emu_core::{CallForm, Extent, Fill, Operation};
 
-use super::memcpy::corner;
 use super::graph::NodeParams;
+use super::memcpy::corner;
 use crate::boundary::foreign;
 use crate::prelude::*;
 

@@ -21,6 +21,7 @@ NEWER(hipMemcpyBatchAsync, void**, void**, size_t*, size_t, CopyAttributes*, siz
 NEWER(hipMemAdvise_v2, void*, size_t, hipMemoryAdvise, hipMemLocation);
 NEWER(hipMemPrefetchAsync_v2, void*, size_t, hipMemLocation, unsigned, hipStream_t);
 NEWER(hipMemGetHandleForAddressRange, int*, void*, size_t, int, unsigned long long);
+NEWER(hipDeviceGetTexture1DLinearMaxWidth, size_t*, const hipChannelFormatDesc*, int);
 
 const hipMemLocation host{hipMemLocationType(2), 0}, device{hipMemLocationTypeDevice, 0};
 
@@ -91,7 +92,19 @@ void scratch_limits() {
   CHECK(current == most / 2);
 }
 
+void linear_texture_widths() {
+  int bytes;
+  size_t width;
+  const hipChannelFormatDesc wide = hipCreateChannelDesc<float2>(), empty{};
+  OK(hipDeviceGetAttribute(&bytes, hipDeviceAttributeMaxTexture1DLinear, 0));
+  OK(hipDeviceGetTexture1DLinearMaxWidth(&width, &wide, 0));
+  CHECK(width > 0 && width == bytes / sizeof(float2));
+  GIVES(hipErrorInvalidValue, hipDeviceGetTexture1DLinearMaxWidth(&width, &empty, 0));
+  GIVES(hipErrorInvalidDevice, hipDeviceGetTexture1DLinearMaxWidth(&width, &wide, 99));
+}
+
 int main() {
+  linear_texture_widths();
   row_fills();
   batches();
   locations();
