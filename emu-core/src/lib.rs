@@ -39,7 +39,7 @@ pub use memory::{
 };
 pub use model::{DeviceModel, MODELS};
 pub use operation::{HostFunction, Operation};
-pub use options::{Options, Simd};
+pub use options::{Jit, Options, Simd};
 pub use pool::{MemPool, PoolPolicy, PoolUsage};
 pub use rocm_variables::RocmVariables;
 pub use runtime::{Hooks, Runtime};

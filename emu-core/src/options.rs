@@ -9,10 +9,11 @@ use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, ValueEnum};
 use crate::{DeviceModel, Error, Result, RocmVariables};
 
 const DEVICES: &str = "HIPEMU_DEVICES";
+const JIT: &str = "HIPEMU_JIT";
 const KERNELS: &str = "HIPEMU_KERNELS";
 const LOG: &str = "HIPEMU_LOG";
 const SIMD: &str = "HIPEMU_SIMD";
-const VARIABLES: [&str; 4] = [DEVICES, KERNELS, LOG, SIMD];
+const VARIABLES: [&str; 5] = [DEVICES, JIT, KERNELS, LOG, SIMD];
 
 /// Whoever sets one of these expects bugs to be looked for, so ignoring it would make a green run a lie.
 const UNSUPPORTED: [&str; 2] = ["HIPEMU_CHECK", "HIPEMU_SEED"];
@@ -39,6 +40,10 @@ pub struct Options {
     #[arg(long, env = SIMD, value_name = "SET", ignore_case = true)]
     pub simd: Option<Simd>,
 
+    /// When to compile machine code for the host, instead of interpreting it
+    #[arg(long, env = JIT, value_name = "WHEN", ignore_case = true, default_value = "auto")]
+    pub jit: Jit,
+
     /// These have no flags, and a child process inherits them.
     #[arg(skip)]
     pub rocm: RocmVariables,
@@ -51,6 +56,17 @@ pub enum Simd {
     Avx2,
     /// What every x86-64 CPU has
     Baseline,
+}
+
+/// Results are the same in either tier.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Jit {
+    /// Once a kernel has run for about as long as compiling it takes
+    #[default]
+    Auto,
+    /// Before a kernel first runs
+    Always,
+    Off,
 }
 
 impl Options {
@@ -72,13 +88,14 @@ impl Options {
 
     /// The variables that give a child process these options.
     pub fn to_variables(&self) -> Vec<(&'static str, OsString)> {
-        let Self { devices, kernels, log, simd, rocm: _ } = self;
+        let Self { devices, kernels, log, simd, jit, rocm: _ } = self;
         let devices: Vec<_> = devices.iter().map(DeviceModel::to_string).collect();
         [
             (DEVICES, (!devices.is_empty()).then(|| devices.join(",").into())),
             (KERNELS, kernels.clone().map(PathBuf::into_os_string)),
             (LOG, log.then(|| "1".into())),
-            (SIMD, simd.and_then(|simd| simd.to_possible_value()).map(|simd| simd.get_name().into())),
+            (SIMD, simd.and_then(name_of)),
+            (JIT, Some(*jit).filter(|&jit| jit != Jit::default()).and_then(name_of)),
         ]
         .into_iter()
         .filter_map(|(name, value)| Some((name, value?)))
@@ -91,6 +108,10 @@ impl Options {
         let problem = set.filter_map(|(name, _)| problem_with_name(name.to_str()?)).next();
         problem.map_or(Ok(()), |problem| Err(Error::Startup(problem)))
     }
+}
+
+fn name_of(value: impl ValueEnum) -> Option<OsString> {
+    value.to_possible_value().map(|value| value.get_name().into())
 }
 
 fn problem_with_name(name: &str) -> Option<String> {

@@ -182,7 +182,9 @@ impl Runtime {
                 device.wait_until_idle();
                 device.runtime().release(allocation);
             }
-            (Loan::Graph(lease), Reusable::InOrderOf(stream)) => stream.enqueue(Operation::Free(lease.memory.clone()))?,
+            (Loan::Graph(lease), Reusable::InOrderOf(stream)) => {
+                stream.enqueue(Operation::Free(lease.memory.clone()))?
+            }
             (Loan::Graph(lease), _) => {
                 lease.memory.device().wait_until_idle();
                 lease.memory.pass_free();

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use emu_core::{Allocation, Dim3, LaunchShape};
 use emu_isa::ir::{LANES, PRIVATE_APERTURE, SHARED_APERTURE};
-use emu_isa::{Hidden, UserRegister};
+use emu_isa::{Descriptor, Hidden, UserRegister};
+use emu_jit::Word;
 
 use crate::Function;
 use crate::grid::GridKind;
@@ -97,30 +98,49 @@ impl LaunchData {
         self.address_of(0)..self.address_of(size_of_val(&self.0[..]))
     }
 
-    pub fn scalar_registers(&self, function: &Function, private_bytes: u32) -> ScalarRegisters {
-        let descriptor = &function.info().descriptor;
-        let pointer = |offset| bytemuck::cast::<u64, [u32; 2]>(self.address_of(offset));
-        let mut words = Vec::new();
-        for register in &descriptor.user_registers {
-            match register {
-                // Each wave has its private memory to itself, so its base is zero.
-                UserRegister::ScratchBuffer => words.extend([0, SWIZZLED, u32::MAX, INDEXED_BY_LANE]),
-                UserRegister::FlatScratch | UserRegister::DispatchId => words.extend([0, 0]),
-                UserRegister::DispatchPacket => words.extend(pointer(PACKET)),
-                UserRegister::Queue => words.extend(pointer(QUEUE)),
-                UserRegister::Arguments => words.extend(pointer(ARGUMENTS)),
-                UserRegister::ScratchSize => words.push(private_bytes),
+    /// Which of its words are the same in every launch with this size of block, unless the grid is ragged.
+    pub fn origins(&self, function: &Function) -> Vec<Word> {
+        let mut origins: Vec<_> = (0..size_of_val(&self.0[..]) as u64).step_by(4).map(Word::Given).collect();
+        let mut fixed = vec![PACKET + 4..PACKET + 12, QUEUE + 64..QUEUE + 72];
+        for &(which, place) in &function.info().hidden {
+            let start = ARGUMENTS + place.offset as usize;
+            match which {
+                Hidden::BlockCount(axis) if start.is_multiple_of(4) && place.size == 4 => {
+                    origins[start / 4] = Word::GridSize(axis)
+                }
+                Hidden::BlockSize(_) | Hidden::Remainder(_) | Hidden::PrivateAperture | Hidden::SharedAperture => {
+                    fixed.push(start..start + place.size as usize);
+                }
+                _ => {}
             }
         }
-        let arguments = &bytemuck::cast_slice::<_, u32>(&self.0)[ARGUMENTS / 4..];
-        words.extend(descriptor.preloaded_words.clone().map(|index| arguments.get(index).copied().unwrap_or(0)));
-        words.resize(descriptor.first_system_register.into(), 0);
-        let mut append = |word| (words.len(), words.push(word)).0;
-        let wanted_axes = (0..3).filter(|&axis| descriptor.wants_block_index[axis]);
-        let block_indices = wanted_axes.map(|axis| (append(0), axis)).collect();
-        let block_info = descriptor.wants_block_info.then(|| append(0));
-        let _scratch_offset = append(0);
+        for (index, origin) in origins.iter_mut().enumerate() {
+            if (4 * index..4 * index + 4).all(|byte| fixed.iter().any(|range| range.contains(&byte))) {
+                *origin = Word::Constant(self.word(4 * index));
+            }
+        }
+        origins
+    }
+
+    pub fn scalar_registers(&self, function: &Function) -> ScalarRegisters {
+        let (mut block_indices, mut block_info) = (Vec::new(), None);
+        let resolve = |(index, origin)| {
+            match origin {
+                Word::Constant(word) => return word,
+                Word::Given(offset) => return self.word(offset as usize),
+                Word::Address(offset, half) => return (self.address_of(offset as usize) >> (32 * half)) as u32,
+                Word::BlockIndex(axis) => block_indices.push((index, axis)),
+                Word::ByWave(_) => block_info = Some(index),
+                Word::GridSize(_) => unreachable!("no register starts with it"),
+            }
+            0
+        };
+        let words = first_scalars(&function.info().descriptor, 0).into_iter().enumerate().map(resolve).collect();
         ScalarRegisters { words, block_indices, block_info }
+    }
+
+    fn word(&self, offset: usize) -> u32 {
+        bytemuck::cast_slice(&self.0).get(offset / 4).copied().unwrap_or(0)
     }
 
     fn address_of(&self, offset: usize) -> u64 {
@@ -134,6 +154,30 @@ impl LaunchData {
     fn put(&mut self, offset: usize, size: usize, value: u64) {
         self.bytes_mut()[offset..][..size].copy_from_slice(&value.to_le_bytes()[..size]);
     }
+}
+
+/// Where a wave's first scalar registers come from.
+pub(crate) fn first_scalars(descriptor: &Descriptor, waves: usize) -> Vec<Word> {
+    let pointer = |offset: usize| [0, 1].map(|half| Word::Address(offset as u64, half));
+    let mut words = Vec::with_capacity(usize::from(descriptor.first_system_register) + 5);
+    for register in &descriptor.user_registers {
+        match register {
+            // Each wave has its private memory to itself, so its base is zero.
+            UserRegister::ScratchBuffer => words.extend([0, SWIZZLED, u32::MAX, INDEXED_BY_LANE].map(Word::Constant)),
+            UserRegister::FlatScratch | UserRegister::DispatchId => words.extend([Word::Constant(0); 2]),
+            UserRegister::DispatchPacket => words.extend(pointer(PACKET)),
+            UserRegister::Queue => words.extend(pointer(QUEUE)),
+            UserRegister::Arguments => words.extend(pointer(ARGUMENTS)),
+            UserRegister::ScratchSize => words.push(Word::Given(PACKET as u64 + 24)),
+        }
+    }
+    words.extend(descriptor.preloaded_words.clone().map(|index| Word::Given((ARGUMENTS + 4 * index) as u64)));
+    words.resize(descriptor.first_system_register.into(), Word::Constant(0));
+    words.extend((0..3).filter(|&axis| descriptor.wants_block_index[axis]).map(Word::BlockIndex));
+    words.extend(descriptor.wants_block_info.then_some(Word::ByWave([waves as u32 | FIRST_WAVE, waves as u32])));
+    let scratch_offset = Word::Constant(0);
+    words.push(scratch_offset);
+    words
 }
 
 /// For each wave of a block: its first vector register, with ten bits for each wanted axis, and its active lanes.

@@ -1,18 +1,19 @@
-//! A kernel with its shape and arguments, as the scheduler sees it.
+//! A kernel with its shape and arguments.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock, Weak};
 use std::time::Instant;
 
-use emu_core::{Access, Batch, Dim3, Fault, Kernel, LaunchShape, ParkedBlock, Permissions, Progress};
+use emu_core::{Access, Dim3, Jit, LaunchShape, Permissions};
 use emu_isa::Descriptor;
 use emu_isa::ir::Query;
 
+use crate::Function;
 use crate::abi::{self, LaunchData, ScalarRegisters, Waves};
+use crate::compiled::Version;
 use crate::grid::GridKind;
-use crate::workgroup::{Workgroup, WorkgroupState};
 use crate::workspace::Workspace;
-use crate::{Function, demangle};
 
 /// The hardware gives out shared and private memory in these units, so a small overrun is harmless there.
 pub const SHARED_GRANULE: u32 = 512;
@@ -32,8 +33,11 @@ pub(crate) struct Launch {
     pub workspace: Workspace,
     permissions: &'static Permissions,
     readable: Range<u64>,
-    _data: LaunchData,
-    this: Weak<Self>,
+    pub data: LaunchData,
+    /// None if it must be interpreted.
+    pub version: Option<Arc<Version>>,
+    pub has_parked: AtomicBool,
+    pub this: Weak<Self>,
 }
 
 /// Which wave of a launch this is.
@@ -61,21 +65,34 @@ impl Launch {
         let data = LaunchData::new(&function, shape, kind, &workspace, promised_bytes, arguments);
         let waves_of = |block| abi::waves(block, info.descriptor.thread_index_dimensions);
         let edges = if kind.remainder() == [0; 3] { 0..0 } else { 0..1 << 3 };
+        let is_wanted = device.runtime().options().jit != Jit::Off;
+        let may_compile = is_wanted && edges.is_empty() && function.code().interpreter.compiles_to.is_some();
         Arc::new_cyclic(|this| Self {
             shape,
             shared_bytes: (info.shared_bytes + shape.dynamic_shared_bytes).next_multiple_of(SHARED_GRANULE),
             private_bytes,
             max_private_bytes: private_bytes.max(limit),
-            scalar_registers: data.scalar_registers(&function, promised_bytes),
+            scalar_registers: data.scalar_registers(&function),
             waves: waves_of(shape.block),
             edge_blocks: edges.map(|edges| kind.cut(shape.block, edges)).map(|size| (size, waves_of(size))).collect(),
             workspace,
             permissions: device.permissions(),
             readable: data.range(),
-            _data: data,
+            data,
+            version: may_compile.then(|| function.program().versions.get(shape)),
+            has_parked: AtomicBool::new(false),
             this: this.clone(),
             function: function.clone(),
         })
+    }
+
+    pub fn jit(&self) -> Jit {
+        self.function.device().runtime().options().jit
+    }
+
+    /// Of a whole block.
+    pub fn wave_count(&self) -> usize {
+        self.waves.len()
     }
 
     /// The size and the waves of the block with this index.
@@ -116,60 +133,6 @@ impl Launch {
             Query::WallClock => ticks(model.wall_clock_khz),
             Query::HardwareId => u64::from((wave / 4) | (wave % 4) << 4) | (unit % 16) << 8 | engine << 13,
             Query::Die => die,
-        }
-    }
-}
-
-impl Kernel for Launch {
-    fn name(&self) -> String {
-        demangle(self.function.name())
-    }
-
-    fn block_count(&self) -> u64 {
-        self.shape.grid.volume()
-    }
-
-    fn resident_blocks(&self) -> usize {
-        self.function.resident_blocks(self.shape)
-    }
-
-    fn is_preemptible(&self) -> bool {
-        true
-    }
-
-    fn run(&self, batch: &mut Batch) -> Result<Progress, Fault> {
-        let mut workgroup = Workgroup::for_launch(self);
-        let mut work_done = 0;
-        while work_done < Workgroup::PATIENCE {
-            let Some(block) = batch.next() else { break };
-            workgroup.start(self, block);
-            match workgroup.run(self)? {
-                WorkgroupState::Finished { work } => work_done += work,
-                WorkgroupState::Parked => {
-                    let launch = self.this.upgrade().expect("the scheduler holds a running launch");
-                    return Ok(Progress::Parked(Box::new(Parked { launch, workgroup })));
-                }
-            }
-        }
-        workgroup.recycle();
-        Ok(Progress::Finished)
-    }
-}
-
-struct Parked {
-    launch: Arc<Launch>,
-    workgroup: Box<Workgroup>,
-}
-
-impl ParkedBlock for Parked {
-    fn resume(mut self: Box<Self>) -> Result<Progress, Fault> {
-        self.workgroup.forget_permissions();
-        match self.workgroup.run(&self.launch)? {
-            WorkgroupState::Parked => Ok(Progress::Parked(self)),
-            WorkgroupState::Finished { .. } => {
-                self.workgroup.recycle();
-                Ok(Progress::Finished)
-            }
         }
     }
 }

@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use emu_isa::ir::Location;
 use emu_isa::{CodeObject, Descriptor, Processor, lower_block};
+use emu_jit::MachineCode;
 use parking_lot::Mutex;
 
+use crate::compiled::Versions;
 use crate::interpreter::{Interpreter, Routine};
 use crate::trouble::{Cause, Trouble};
 
@@ -31,7 +33,9 @@ impl Code {
     pub fn offset_of(&self, address: u64) -> Option<u64> {
         self.starting_at(address).map(|_| address - self.base)
     }
+}
 
+impl MachineCode for Code {
     fn starting_at(&self, address: u64) -> Option<&[u8]> {
         let rest = self.segments.iter().filter_map(|(start, bytes)| bytes.get(address.checked_sub(*start)? as usize..));
         rest.filter(|_| address.is_multiple_of(4)).find(|bytes| !bytes.is_empty())
@@ -43,6 +47,9 @@ pub(crate) struct Program {
     routines: boxcar::Vec<Linked>,
     by_location: Mutex<HashMap<Location, usize>>,
     entry: Link,
+    /// Of all routines.
+    steps: AtomicUsize,
+    pub versions: Versions,
 }
 
 /// Ordered by address.
@@ -65,8 +72,22 @@ type Link = AtomicUsize;
 
 impl Program {
     pub fn new(descriptor: &Descriptor) -> Self {
-        let (routines, by_location, entry) = Default::default();
-        Self { descriptor: descriptor.clone(), routines, by_location, entry }
+        let (routines, by_location, entry, steps, versions) = Default::default();
+        Self { descriptor: descriptor.clone(), routines, by_location, entry, steps, versions }
+    }
+
+    /// How much of the kernel has been reached.
+    pub fn steps(&self) -> u64 {
+        self.steps.load(Ordering::Relaxed) as u64
+    }
+
+    #[inline]
+    pub fn start(&self, code: &Code) -> Location {
+        Location {
+            address: code.base.wrapping_add(self.descriptor.entry),
+            mode: self.descriptor.mode,
+            indexed_operands: 0,
+        }
     }
 
     #[inline]
@@ -76,8 +97,7 @@ impl Program {
 
     #[inline]
     pub fn entry(&self, code: &Code) -> Result<&Linked, Box<Trouble>> {
-        let address = code.base.wrapping_add(self.descriptor.entry);
-        self.find(code, &self.entry, Location { address, mode: self.descriptor.mode, indexed_operands: 0 })
+        self.find(code, &self.entry, self.start(code))
     }
 
     /// The routine that a wave goes on to after `from`.
@@ -99,6 +119,7 @@ impl Program {
         let bytes = code.starting_at(start.address).ok_or_else(|| Cause::NoCode.in_lane(None).at(start.address))?;
         let index = *self.by_location.lock().entry(start).or_insert_with(|| {
             let routine = (code.interpreter.compile)(&lower_block(code.processor, &self.descriptor, bytes, start));
+            self.steps.fetch_add(routine.len(), Ordering::Relaxed);
             self.routines.push_with(|index| Linked {
                 id: RoutineId { address: start.address, index },
                 routine,

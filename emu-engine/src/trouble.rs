@@ -50,6 +50,11 @@ impl Trouble {
         self
     }
 
+    pub fn in_seat(mut self: Box<Self>, seat: Seat) -> Box<Self> {
+        self.seat = seat;
+        self
+    }
+
     /// The first active lane stands for the whole wave.
     #[inline(always)]
     pub fn in_wave(mut self: Box<Self>, frame: &Frame) -> Box<Self> {

@@ -6,7 +6,7 @@ use emu_core::Fault;
 use emu_isa::ir::Exit;
 
 use crate::hostcall::Hostcalls;
-use crate::interpreter::{BlockMemory, Chunk, Frame, Squad, WaveMemory};
+use crate::interpreter::{BlockMemory, Frame, Squad, WaveMemory};
 use crate::launch::{Launch, Seat};
 use crate::program::{Code, Program, RoutineId};
 use crate::trouble::{Cause, Trouble};
@@ -31,6 +31,8 @@ pub(crate) struct Workgroup {
     live: usize,
     /// The seat of the next wave to start.
     next: Seat,
+    /// Those of the interpreter, since they were last taken. Unlike work, they count waiting as little.
+    pub steps: u64,
 }
 
 #[derive(Default)]
@@ -59,7 +61,7 @@ impl Workgroup {
 
     pub fn for_launch(launch: &Launch) -> Box<Self> {
         let mut workgroup = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
-        workgroup.memory.shared.resize(launch.shared_bytes as usize / size_of::<Chunk>(), Chunk::default());
+        workgroup.memory.resize(launch.shared_bytes);
         workgroup.forget_permissions();
         workgroup
     }
@@ -81,9 +83,11 @@ impl Workgroup {
     }
 
     pub fn run(&mut self, launch: &Launch) -> Result<WorkgroupState, Fault> {
-        let mut runner = Runner { launch, code: launch.function.code(), program: launch.function.program(), work: 0 };
+        let mut runner =
+            Runner { launch, code: launch.function.code(), program: launch.function.program(), work: 0, steps: 0 };
         while runner.work < Self::PATIENCE {
             self.run_round(&mut runner).map_err(|trouble| trouble.into_fault(launch))?;
+            self.steps += std::mem::take(&mut runner.steps);
             let waves = &mut self.waves[..self.live];
             if waves.is_empty() {
                 return Ok(WorkgroupState::Finished { work: runner.work });
@@ -186,6 +190,7 @@ struct Runner<'a> {
     code: &'a Code,
     program: &'a Program,
     work: u64,
+    steps: u64,
 }
 
 impl<'a> Runner<'a> {
@@ -199,6 +204,7 @@ impl<'a> Runner<'a> {
         loop {
             let routine = &linked.routine;
             self.work += routine.work * squad.len() as u64;
+            self.steps += ((routine.len() + 1) * squad.len()) as u64;
             routine.run(&mut squad)?;
             let is_turn_over = match routine.exit {
                 Exit::End => return Ok(Stop::Ended),
@@ -241,9 +247,14 @@ impl<'a> Runner<'a> {
     /// Returns whether the wave should give up its turn: unless it waits for the host, it waits for another wave.
     #[cold]
     fn sleep(&mut self) -> Outcome<bool> {
-        let served = Hostcalls::serve_pending(self.launch.function.device());
-        let is_waiting = !served.map_err(|error| Cause::Unsupported(error.to_string()).in_lane(None))?;
+        let is_waiting = serve_hostcalls(self.launch).map_err(|cause| cause.in_lane(None))?;
         self.work += if is_waiting { TURN } else { 0 };
         Ok(is_waiting)
     }
+}
+
+/// For a wave that sleeps. Returns whether it is still waiting, since the host had nothing to do for it.
+pub(crate) fn serve_hostcalls(launch: &Launch) -> Result<bool, Cause> {
+    let served = Hostcalls::serve_pending(launch.function.device());
+    served.map(|served| !served).map_err(|error| Cause::Unsupported(error.to_string()))
 }

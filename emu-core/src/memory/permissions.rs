@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::iter::successors;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU8};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 
 use parking_lot::RwLock;
 
@@ -34,6 +34,7 @@ pub struct Permissions {
     /// and those before it.
     registered: RwLock<BTreeMap<u64, u64>>,
     has_registered: AtomicBool,
+    revision: AtomicU64,
     /// Only on a device with XNACK.
     pageable: Option<PageableMemory>,
 }
@@ -47,6 +48,7 @@ impl Permissions {
             pages: table(PAGE)?,
             registered: RwLock::default(),
             has_registered: AtomicBool::new(false),
+            revision: AtomicU64::new(0),
             pageable: has_xnack.then(|| PageableMemory::outside(range.clone())),
         })
     }
@@ -61,6 +63,11 @@ impl Permissions {
             next = self.unit_allowing(address, access).map(|unit| unit.end);
         }
         next.is_some() || self.pageable_window(address, access).is_some_and(|window| end <= window.end)
+    }
+
+    /// Changes after a permission has been taken away. Until then every [`window`](Self::window) holds.
+    pub fn revision(&self) -> u64 {
+        self.revision.load(Acquire)
     }
 
     /// A range around `address` that may be accessed, so that nearby accesses need no look-up of their own.
@@ -103,7 +110,10 @@ impl Permissions {
 
     /// Says that the program has had a chance to unmap some of its own memory.
     pub(crate) fn forget_pageable_memory(&self) {
-        self.pageable.iter().for_each(PageableMemory::forget);
+        if let Some(pageable) = &self.pageable {
+            pageable.forget();
+            self.revision.fetch_add(1, Release);
+        }
     }
 
     /// Whenever a range comes or goes, those that start within it must be registered anew, in rising order.
@@ -116,6 +126,7 @@ impl Permissions {
 
     pub(super) fn unregister(&self, start: u64) {
         self.registered.write().remove(&start);
+        self.revision.fetch_add(1, Release);
     }
 
     pub(super) fn set(&self, pages: Range<u64>, access: Option<Access>) {
@@ -140,6 +151,9 @@ impl Permissions {
                 entry.store(MIXED, Release);
             }
             self.fill(part, granted);
+        }
+        if access != Some(Access::Write) {
+            self.revision.fetch_add(1, Release);
         }
     }
 

@@ -281,6 +281,11 @@ impl Batch {
         self.launch
     }
 
+    /// The blocks that have not been taken.
+    pub fn remaining(&self) -> Range<u64> {
+        self.blocks.clone()
+    }
+
     /// Takes up to `count` blocks at once, for a kernel that runs neighbours as one loop.
     #[inline]
     pub fn next_blocks(&mut self, count: u64) -> Range<u64> {

@@ -24,7 +24,7 @@ pub(super) fn chunk_mask(mask: u64, chunk: usize) -> LaneMask {
 
 /// The set bits of a mask, lowest first.
 #[inline(always)]
-pub(super) fn lanes_of(mask: impl Into<u64>) -> impl Iterator<Item = usize> {
+pub(crate) fn lanes_of(mask: impl Into<u64>) -> impl Iterator<Item = usize> {
     let mut rest = mask.into();
     std::iter::from_fn(move || {
         let lane = (rest != 0).then(|| rest.trailing_zeros() as usize);

@@ -4,7 +4,8 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use emu_core::Access;
-use emu_isa::ir::LANES;
+use emu_isa::ir::{LANES, Register};
+use emu_jit::SHARED_MARGIN;
 
 use super::chunk::{CHUNK_LANES, CHUNKS, Chunk, LaneMask, Row, Words};
 use super::place::{Constants, FIRST_VECTOR, Place};
@@ -19,7 +20,7 @@ pub(crate) struct WaveMemory {
     pub seat: Seat,
     storage: Vec<Chunk>,
     /// Each lane's words are one row apart, as on the device, so that the same variable of all lanes is one row.
-    private: Vec<Row>,
+    pub private: Vec<Row>,
 }
 
 impl WaveMemory {
@@ -28,14 +29,43 @@ impl WaveMemory {
         self.storage.resize(FIRST_VECTOR / CHUNK_LANES + CHUNKS * usize::from(vector_registers), Chunk::default());
         self.private.resize(private_bytes as usize / 4, Row::default());
     }
+
+    /// The storage from a register on: its lanes, or the scalar registers that follow it.
+    #[inline]
+    pub fn words(&mut self, register: Register) -> &mut [u32] {
+        &mut bytemuck::cast_slice_mut(&mut self.storage)[Place::of(register).index()..]
+    }
+
+    pub fn exec(&mut self) -> u64 {
+        bytemuck::cast(Register::EXEC.map(|half| self.words(half)[0]))
+    }
 }
 
 /// What the waves of a block share.
 #[derive(Default)]
 pub(crate) struct BlockMemory {
     pub index: [u32; 3],
-    pub shared: Vec<Chunk>,
+    /// With a margin of zeros at each end.
+    shared: Vec<Chunk>,
     pub windows: Windows,
+}
+
+impl BlockMemory {
+    pub fn resize(&mut self, shared_bytes: u32) {
+        let (margin, end) =
+            (SHARED_MARGIN / size_of::<Chunk>(), (SHARED_MARGIN + shared_bytes as usize) / size_of::<Chunk>());
+        if self.shared.len() != end + margin {
+            self.shared.truncate(end);
+            self.shared.resize(end + margin, Chunk::default());
+        }
+    }
+
+    #[inline(always)]
+    pub fn shared(&mut self) -> &mut [u8] {
+        let all: &mut [u8] = bytemuck::cast_slice_mut(&mut self.shared);
+        let end = all.len() - SHARED_MARGIN;
+        &mut all[SHARED_MARGIN..end]
+    }
 }
 
 /// Waves that are at the same place in the code. Each step runs on all of them, which spreads its cost, and lets the
@@ -122,7 +152,7 @@ impl Frame<'_> {
 
     #[inline(always)]
     pub(super) fn shared(&mut self) -> &mut [u8] {
-        bytemuck::cast_slice_mut(&mut self.block.shared)
+        self.block.shared()
     }
 
     /// A range of global memory that holds `address` and allows the access.

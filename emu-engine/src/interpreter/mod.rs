@@ -19,8 +19,9 @@ mod windows;
 use emu_core::{Error, Simd as InstructionSet};
 use emu_isa::ir::{Block, Exit, Location, Op};
 
-pub(crate) use self::chunk::{Chunk, Row};
+pub(crate) use self::chunk::{Chunk, Row, lanes_of};
 pub(crate) use self::frame::{BlockMemory, Frame, Squad, WaveMemory};
+pub(crate) use self::place::VECTOR_OFFSET;
 use self::place::{Constants, Place};
 use self::placement::{Placement, Site};
 use self::simd::{Avx2, Avx512, Baseline, Simd};
@@ -37,6 +38,8 @@ pub(crate) struct Interpreter {
     pub compile: fn(&Block) -> Routine,
     /// Gives a new wave its first registers.
     pub start: Step,
+    /// The same instructions, unless they are too few to compile for.
+    pub compiles_to: Option<emu_jit::InstructionSet>,
 }
 
 impl Interpreter {
@@ -52,7 +55,7 @@ impl Interpreter {
     }
 
     fn using<S: Simd>() -> Option<Self> {
-        Some(Self { compile: compile::<S>, start: registers::start(S::detect()?) })
+        Some(Self { compile: compile::<S>, start: registers::start(S::detect()?), compiles_to: S::COMPILES_TO })
     }
 }
 
@@ -71,27 +74,6 @@ pub(crate) struct Routine {
 fn compile<S: Simd>(block: &Block) -> Routine {
     let simd = S::detect().expect("`using` has checked the CPU");
     let Placement { sites, constants, exit_argument } = Placement::of(block);
-    if std::env::var_os("DUMP").is_some() {
-        let mut last = 0;
-        for s in &sites {
-            eprint!(
-                "{}{}{} ",
-                if s.address != last { "|" } else { "" },
-                if s.is_uniform { "s" } else { "v" },
-                match &s.op {
-                    Op::Alu(a, t) => format!("{a:?}{t:?}"),
-                    o => format!("{o:?}").split("(").next().unwrap().to_string(),
-                }
-            );
-            last = s.address;
-        }
-        eprintln!();
-    }
-    let polls = |site: &&Site| match site.op {
-        Op::Load(access) | Op::UniformLoad(access) | Op::Atomic(access, ..) => access.cache.is_coherent(),
-        Op::Query(_) => true,
-        _ => false,
-    };
     Routine {
         steps: sites.iter().map(|site| step(simd, site)).collect(),
         addresses: sites.iter().map(|site| site.address).collect(),
@@ -99,7 +81,7 @@ fn compile<S: Simd>(block: &Block) -> Routine {
         exit: block.exit.clone(),
         exit_argument,
         next: block.next,
-        work: 1 + sites.len() as u64 + POLLING_WORK * sites.iter().filter(polls).count() as u64,
+        work: 1 + sites.len() as u64 + POLLING_WORK * sites.iter().filter(|site| site.op.may_poll()).count() as u64,
     }
 }
 
@@ -122,6 +104,10 @@ fn step<S: Simd>(simd: S, site: &Site) -> Step {
 }
 
 impl Routine {
+    pub fn len(&self) -> usize {
+        self.steps.len()
+    }
+
     #[inline]
     pub fn run<'a>(&'a self, squad: &mut Squad<'a>) -> Outcome {
         squad.use_constants(&self.constants);

@@ -14,6 +14,7 @@ const TEMPORARIES: usize = 24;
 const SCC: usize = Register::SCALAR_COUNT as usize;
 const FIRST_TEMPORARY: usize = (SCC + 1).next_multiple_of(CHUNK_LANES);
 pub(super) const FIRST_VECTOR: usize = FIRST_TEMPORARY + LANES * TEMPORARIES;
+pub(crate) const VECTOR_OFFSET: usize = 4 * FIRST_VECTOR;
 
 /// One routine's constants.
 #[derive(Default)]
@@ -46,13 +47,9 @@ impl Constants {
     }
 
     pub fn register(&mut self, register: Register) -> Place {
-        let (index, size) = match register {
-            Register::Scalar(index) => (index.into(), 1),
-            Register::Scc => (SCC, 1),
-            Register::Vector(index) => (FIRST_VECTOR + LANES * usize::from(index), LANES),
-        };
-        self.storage_used = self.storage_used.max(index + size);
-        Place::new(index, register.is_uniform())
+        let place = Place::of(register);
+        self.storage_used = self.storage_used.max(place.index() + if place.is_uniform { 1 } else { LANES });
+        place
     }
 }
 
@@ -72,6 +69,15 @@ impl Place {
 
     const fn new(index: usize, is_uniform: bool) -> Self {
         Self { index: index as u32, is_uniform, is_constant: false }
+    }
+
+    #[inline]
+    pub fn of(register: Register) -> Self {
+        match register {
+            Register::Scalar(index) => Self::new(index.into(), true),
+            Register::Scc => Self::new(SCC, true),
+            Register::Vector(index) => Self::new(FIRST_VECTOR + LANES * usize::from(index), false),
+        }
     }
 
     pub fn temporary(index: usize, is_uniform: bool) -> Self {

@@ -125,6 +125,11 @@ impl Placer<'_> {
         let atoms = self.values[index].clone();
         match node.op {
             Op::Constant(word) => self.atoms[atoms[0]].place = self.constants.uniform(word),
+            Op::CodeAddress(address) => {
+                for (&atom, shift) in atoms.iter().zip([0, 32]) {
+                    self.atoms[atom].place = self.constants.uniform((address >> shift) as u32);
+                }
+            }
             Op::LaneConstants(ref words) => self.atoms[atoms[0]].place = self.constants.vector(words),
             Op::Read(register) if self.survives_in(register, atoms[0], index) => {
                 self.put_in_register(atoms[0], register)

@@ -3,12 +3,15 @@
 use std::arch::x86_64::*;
 
 use bytemuck::cast;
+use emu_jit::InstructionSet;
 
 use super::chunk::{CHUNK_LANES, LaneMask, Words};
 use super::{Frame, Outcome, Step};
 
 /// A value of such a type proves that the CPU has its instructions.
 pub(super) trait Simd: Copy + Send + Sync + 'static {
+    const COMPILES_TO: Option<InstructionSet>;
+
     fn detect() -> Option<Self>;
 
     /// Compiles `body`, which must be `#[inline(always)]`, for this instruction set.
@@ -92,7 +95,9 @@ macro_rules! requiring {
 pub(super) struct Avx512(());
 
 impl Simd for Avx512 {
-    requiring!("avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512cd", "bmi1", "bmi2", "lzcnt", "popcnt");
+    const COMPILES_TO: Option<InstructionSet> = Some(InstructionSet::Avx512);
+
+    requiring!("avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512cd", "movbe", "bmi1", "bmi2", "lzcnt", "popcnt");
 
     #[inline(always)]
     fn blend(self, mask: LaneMask, new: Words, old: Words) -> Words {
@@ -129,7 +134,9 @@ impl Simd for Avx512 {
 pub(super) struct Avx2(());
 
 impl Simd for Avx2 {
-    requiring!("avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt");
+    const COMPILES_TO: Option<InstructionSet> = Some(InstructionSet::Avx2);
+
+    requiring!("avx2", "fma", "f16c", "movbe", "bmi1", "bmi2", "lzcnt", "popcnt");
 
     #[inline(always)]
     fn blend(self, mask: LaneMask, new: Words, old: Words) -> Words {
@@ -176,5 +183,7 @@ impl Simd for Avx2 {
 pub(super) struct Baseline(());
 
 impl Simd for Baseline {
+    const COMPILES_TO: Option<InstructionSet> = None;
+
     requiring!("sse2");
 }

@@ -22,7 +22,7 @@ impl Windows {
 
     /// A range that holds `address` and allows the access.
     #[inline(always)]
-    pub(super) fn around(&mut self, launch: &Launch, address: u64, access: Access) -> Option<Range<u64>> {
+    pub fn around(&mut self, launch: &Launch, address: u64, access: Access) -> Option<Range<u64>> {
         let known = &self.known[usize::from(access == Access::Write)];
         let holds = |window: &&Range<u64>| address.wrapping_sub(window.start) < window.end - window.start;
         known.iter().find(holds).cloned().or_else(|| self.add(launch, address, access))

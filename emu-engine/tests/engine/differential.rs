@@ -3,26 +3,30 @@
 use emu_isa::Processor;
 use emu_testkit::run;
 
-use crate::{disassembly, on_emulator, source};
+use crate::{compiling_sets, disassembly, on_emulator, source};
 
 /// Both sides must round where the source says, and wrap where it overflows.
 const EXACTLY: [&str; 5] = ["-w", "-fwrapv", "-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none"];
-
-fn instruction_sets() -> Vec<&'static str> {
-    let sets = [("avx512", is_x86_feature_detected!("avx512bw")), ("avx2", is_x86_feature_detected!("avx2"))];
-    sets.into_iter().filter_map(|(name, is_present)| is_present.then_some(name)).chain(["baseline"]).collect()
-}
 
 fn check(name: &str, flags: &[&str]) {
     let program = source(name).flags(EXACTLY).flags(flags).program();
     for processor in Processor::ALL {
         let run_with = |set| run(on_emulator(&program, processor).env("HIPEMU_SIMD", set));
-        let reports: Vec<_> = instruction_sets().into_iter().map(run_with).collect();
+        let reports: Vec<_> = compiling_sets().chain(["baseline"]).map(run_with).collect();
         let cases: u32 = reports[0].split_once(" cases").and_then(|(count, _)| count.parse().ok()).expect(&reports[0]);
         assert!(cases > 0);
         assert!(reports.iter().all(|report| *report == reports[0]), "results depend on the host CPU: {reports:?}");
         disassembly::assert_agrees_with_objdump(&program, processor);
     }
+}
+
+/// Compiling every kernel for every processor and instruction set would take too long: `HIPEMU_JIT=always` does that.
+fn check_compiled(name: &str, flags: &[&str]) {
+    let (program, turn) = (source(name).flags(EXACTLY).flags(flags).program(), name.len());
+    let processor = Processor::ALL[turn % Processor::ALL.len()];
+    let set = compiling_sets().nth(turn / 2 % 2).unwrap_or("avx2");
+    let report = |jit| run(on_emulator(&program, processor).envs([("HIPEMU_SIMD", set), ("HIPEMU_JIT", jit)]));
+    assert_eq!(report("always"), report("off"));
 }
 
 macro_rules! programs {
@@ -46,6 +50,11 @@ macro_rules! programs {
             #[test]
             fn o3_v5() {
                 super::check(stringify!($name), &["-O3", "-mcode-object-version=5", $($flag),*]);
+            }
+
+            #[test]
+            fn compiled() {
+                super::check_compiled(stringify!($name), &["-O3", "-mcode-object-version=5", $($flag),*]);
             }
         })*
     };

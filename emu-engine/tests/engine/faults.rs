@@ -3,7 +3,9 @@
 use std::fs;
 use std::sync::Arc;
 
-use emu_core::{Allocation, Device, Error, Fault, FaultKind, LaunchShape, MemoryKind, Operation, Options, Runtime};
+use emu_core::{
+    Allocation, Device, Error, Fault, FaultKind, Jit, LaunchShape, MemoryKind, Operation, Options, Runtime,
+};
 use emu_engine::{LoadError, Module};
 use emu_isa::{FormatError, Processor};
 
@@ -18,11 +20,13 @@ fn bundle() -> Vec<u8> {
     fs::read(source("faults").flag("-w").bundle()).unwrap()
 }
 
-/// Runs `test` on the first of two devices, for each processor.
+/// Runs `test` on the first of two devices, for each processor and in each tier.
 fn on_each_processor(test: impl Fn(&Gpu)) {
-    for processor in Processor::ALL {
+    for (processor, jit) in
+        Processor::ALL.into_iter().flat_map(|processor| [(processor, Jit::Off), (processor, Jit::Always)])
+    {
         let devices = vec![format!("{}:memory=1G", processor.name()).parse().unwrap(); 2];
-        let device = &Runtime::new(Options { devices, ..Options::default() }).unwrap().devices()[0];
+        let device = &Runtime::new(Options { devices, jit, ..Options::default() }).unwrap().devices()[0];
         test(&Gpu { device, module: Module::load(device, &bundle()).unwrap() });
     }
 }

@@ -5,6 +5,8 @@ mod disassembly;
 mod faults;
 mod hostcalls;
 mod images;
+mod random;
+mod tiers;
 
 use std::path::Path;
 use std::process::Command;
@@ -22,4 +24,10 @@ fn on_emulator(program: &Path, processor: Processor) -> Command {
     let mut command = Command::new(program);
     command.env("LD_PRELOAD", emu_testkit::library()).env("HIPEMU_DEVICES", processor.name());
     command
+}
+
+/// The instruction sets of this CPU that there is a compiler for, widest first.
+fn compiling_sets() -> impl Iterator<Item = &'static str> {
+    let sets = [("avx512", is_x86_feature_detected!("avx512bw")), ("avx2", is_x86_feature_detected!("avx2"))];
+    sets.into_iter().filter_map(|(name, is_present)| is_present.then_some(name))
 }

@@ -1,7 +1,7 @@
 //! Pure operations, applied lane by lane.
 
 /// How an operation reads its first argument. Values themselves are only words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     Bool,
     U32,
@@ -38,7 +38,7 @@ impl Type {
 }
 
 /// Where a float goes that is not rounded to nearest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
     Up,
     Down,
@@ -46,7 +46,7 @@ pub enum Direction {
 }
 
 /// Integers wrap. Floats round to nearest and keep denormals. The names in brackets are the arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Alu {
     Add,
     Sub,
@@ -158,7 +158,7 @@ impl Alu {
     }
 
     /// The one type that stands for all those on which the operation has the same bits.
-    pub(super) fn canonical_type(self, ty: Type) -> Type {
+    pub fn canonical_type(self, ty: Type) -> Type {
         use Alu::*;
         match self {
             Select | Add3 | MulAdd | ShiftAdd | And | AndNot | Or | OrNot | Xor | ShiftLeft | PermuteBytes

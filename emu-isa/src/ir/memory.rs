@@ -58,7 +58,7 @@ impl CacheBits {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Atomic {
     Swap,
     /// Stores the operand if memory equals the second operand.

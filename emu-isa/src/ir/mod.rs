@@ -59,7 +59,7 @@ pub struct Shape {
 }
 
 /// One word, or for [`Scc`](Self::Scc) one truth value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Register {
     /// Numbered as operands are, so VCC, M0 and EXEC are among them.
     Scalar(u16),
@@ -81,6 +81,8 @@ impl Register {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Op {
     Constant(u32),
+    /// A constant of two words that moves with the module.
+    CodeAddress(u64),
     /// A different constant in each lane.
     LaneConstants(Box<[u32; LANES]>),
     /// The words of all arguments, low first.
@@ -128,6 +130,17 @@ pub enum Op {
     /// The fields of an `s_waitcnt`. Every operation here completes at once, so only a checker cares.
     Wait(u16),
     Query(Query),
+}
+
+impl Op {
+    /// Whether a loop around it may be waiting for another wave.
+    pub fn may_poll(&self) -> bool {
+        match self {
+            Self::Load(access) | Self::UniformLoad(access) | Self::Atomic(access, ..) => access.cache.is_coherent(),
+            Self::Query(_) => true,
+            _ => false,
+        }
+    }
 }
 
 /// What a wave can ask of the machine that runs it.

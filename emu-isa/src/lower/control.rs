@@ -2,7 +2,7 @@
 
 use super::{Lowering, Refusal, Result};
 use crate::instruction::{Format, Operand, ScalarForm};
-use crate::ir::{Exit, Expr, Op, PRIVATE_APERTURE, Query, Register, SHARED_APERTURE, Type};
+use crate::ir::{Exit, Expr, Op, PRIVATE_APERTURE, Query, Register, SHARED_APERTURE};
 
 /// The numbers of hardware registers.
 const MODE: u16 = 1;
@@ -21,7 +21,7 @@ impl<'b> Lowering<'b> {
         let immediate = form.immediate.unwrap_or(0);
         let target = self.next.address.wrapping_add_signed(4 * i64::from(immediate as i16));
         let source = form.sources.first().map(|&(operand, format)| self.read(operand, format)).transpose()?;
-        let return_address = self.ir.constant(Type::U64, self.next.address);
+        let return_address = self.ir.emit(Op::CodeAddress(self.next.address), &[], 2, true);
         match (self.mnemonic.stem, form.destination, source) {
             ("endpgm", ..) => return Ok(Some(Exit::End)),
             ("barrier", ..) => return Ok(Some(Exit::Barrier)),

@@ -42,13 +42,17 @@ struct Lowering<'b> {
     next: Location,
 }
 
-/// Lowers the straight-line code at `start`, whose bytes `code` begins with, for one kernel's registers.
+/// Lowers the straight-line code at `start`, whose bytes `code` begins with, for one kernel's registers. The
+/// block ends where `code` does, if not before.
 ///
 /// It cannot fail: an instruction that we cannot run ends the block with [`Exit::Unsupported`], in case it is reached.
 pub fn lower_block(processor: Processor, kernel: &Descriptor, code: &[u8], start: Location) -> Block {
     let ir = Builder::default();
     let (mut at, mut rest) = (start, code);
     for _ in 0..MAX_INSTRUCTIONS_PER_BLOCK {
+        if rest.is_empty() {
+            break;
+        }
         let instruction = match decode(processor, rest) {
             Ok(instruction) => instruction,
             Err(error) => return ir.finish(Exit::Unsupported(error.to_string()), at),

@@ -1,0 +1,127 @@
+//! Runs the blocks that the scheduler hands out, in whichever tier the kernel has reached.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use emu_core::{Batch, Fault, FaultKind, Jit, Kernel, ParkedBlock, Progress};
+use emu_jit::Refusal;
+
+use crate::compiled::{Code, Runner};
+use crate::demangle;
+use crate::launch::Launch;
+use crate::workgroup::{Workgroup, WorkgroupState};
+
+impl Kernel for Launch {
+    fn name(&self) -> String {
+        demangle(self.function.name())
+    }
+
+    fn block_count(&self) -> u64 {
+        self.shape.grid.volume()
+    }
+
+    fn resident_blocks(&self) -> usize {
+        self.function.resident_blocks(self.shape)
+    }
+
+    fn is_preemptible(&self) -> bool {
+        true
+    }
+
+    fn run(&self, batch: &mut Batch) -> Result<Progress, Fault> {
+        let Some(version) = &self.version else { return self.interpret(batch) };
+        if self.jit() == Jit::Always {
+            version.note_steps(self, 0);
+            if let Err(Refusal::Host(detail)) = version.wait() {
+                return Err(Fault { kind: FaultKind::Unsupported, kernel: self.name(), detail: detail.clone() });
+            }
+        }
+        match version.code() {
+            Some(code) => self.run_compiled(code, batch),
+            // A block stays in the tier in which it began, and these take long. They will be offered again.
+            None if self.has_parked.load(Relaxed) && version.is_due() => {
+                std::thread::sleep(Duration::from_millis(1));
+                Ok(Progress::Finished)
+            }
+            None => self.interpret(batch),
+        }
+    }
+}
+
+impl Launch {
+    fn interpret(&self, batch: &mut Batch) -> Result<Progress, Fault> {
+        let mut workgroup = Workgroup::for_launch(self);
+        let mut work_done = 0;
+        while work_done < Workgroup::PATIENCE {
+            let Some(block) = batch.next() else { break };
+            workgroup.start(self, block);
+            match workgroup.run(self)? {
+                WorkgroupState::Finished { work } => work_done += work,
+                WorkgroupState::Parked => {
+                    self.note_steps(&mut workgroup);
+                    self.has_parked.store(true, Relaxed);
+                    return Ok(self.park(workgroup));
+                }
+            }
+        }
+        self.note_steps(&mut workgroup);
+        workgroup.recycle();
+        Ok(Progress::Finished)
+    }
+
+    fn note_steps(&self, workgroup: &mut Workgroup) {
+        let steps = std::mem::take(&mut workgroup.steps);
+        self.version.iter().for_each(|version| version.note_steps(self, steps));
+    }
+
+    fn run_compiled(&self, code: &Code, batch: &mut Batch) -> Result<Progress, Fault> {
+        let mut runner = Runner::new(self, code);
+        let reach = runner.start(self, code, batch.remaining())?;
+        batch.next_blocks(reach.started);
+        if reach.is_parked {
+            return Ok(self.park(runner));
+        }
+        runner.recycle();
+        Ok(Progress::Finished)
+    }
+
+    fn park<B>(&self, block: Box<B>) -> Progress
+    where
+        Parked<B>: ParkedBlock + 'static,
+    {
+        let launch = self.this.upgrade().expect("the scheduler holds a running launch");
+        Progress::Parked(Box::new(Parked { launch, block }))
+    }
+}
+
+struct Parked<B> {
+    launch: Arc<Launch>,
+    block: Box<B>,
+}
+
+impl ParkedBlock for Parked<Workgroup> {
+    fn resume(mut self: Box<Self>) -> Result<Progress, Fault> {
+        self.block.forget_permissions();
+        let state = self.block.run(&self.launch)?;
+        self.launch.note_steps(&mut self.block);
+        match state {
+            WorkgroupState::Parked => Ok(Progress::Parked(self)),
+            WorkgroupState::Finished { .. } => {
+                self.block.recycle();
+                Ok(Progress::Finished)
+            }
+        }
+    }
+}
+
+impl ParkedBlock for Parked<Runner> {
+    fn resume(mut self: Box<Self>) -> Result<Progress, Fault> {
+        let code = self.launch.version.as_ref().and_then(|version| version.code()).expect("the block began in it");
+        if self.block.resume(&self.launch, code)?.is_parked {
+            return Ok(Progress::Parked(self));
+        }
+        self.block.recycle();
+        Ok(Progress::Finished)
+    }
+}

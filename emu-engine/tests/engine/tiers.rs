@@ -1,0 +1,70 @@
+//! When kernels are compiled, and the cache of their code.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use emu_isa::Processor;
+
+use crate::{on_emulator, source};
+
+/// What the log says became of the kernel `hot`, or of `recursive`.
+fn fates(jit: &str, cache: &Path) -> [String; 2] {
+    let mut command = on_emulator(&source("tiers").program(), Processor::ALL[0]);
+    let output =
+        command.envs([("HIPEMU_JIT", jit), ("HIPEMU_LOG", "1")]).env("XDG_CACHE_HOME", cache).output().unwrap();
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{log}");
+    ["hot", "recursive"].map(|kernel| {
+        let line = log.lines().find(|line| line.starts_with(&format!("hipemu: \"{kernel}(")));
+        let fate = line.and_then(|line| line.rsplit_once("), ")).map_or("", |(_, fate)| fate);
+        fate.trim_end_matches(" ms")
+            .trim_end_matches(|digit: char| digit.is_ascii_digit())
+            .trim_end_matches(" in ")
+            .into()
+    })
+}
+
+fn files_in(cache: &Path) -> Vec<PathBuf> {
+    let list = |folder: PathBuf| folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    list(cache.join("hipemu/code")).flat_map(list).collect()
+}
+
+#[test]
+fn only_a_hot_kernel_is_compiled_unless_the_user_says_otherwise() {
+    let cache = || tempfile::tempdir().unwrap();
+    assert_eq!(fates("auto", cache().path()), ["was compiled", ""]);
+    assert_eq!(fates("off", cache().path()), ["", ""]);
+    assert_eq!(fates("always", cache().path()), ["was compiled", "stays interpreted: it is recursive"]);
+}
+
+#[test]
+fn a_later_run_finds_the_code_unless_it_is_damaged() {
+    let cache = tempfile::tempdir().unwrap();
+    assert_eq!(fates("always", cache.path())[0], "was compiled");
+    assert_eq!(fates("always", cache.path())[0], "was found in the cache");
+    let damages: [fn(&mut Vec<u8>); 2] = [|bytes| bytes[200] ^= 1, |bytes| bytes.truncate(10)];
+    for damage in damages {
+        for file in files_in(cache.path()) {
+            let mut bytes = fs::read(&file).unwrap();
+            damage(&mut bytes);
+            fs::write(file, bytes).unwrap();
+        }
+        assert_eq!(fates("always", cache.path())[0], "was compiled");
+    }
+    assert_eq!(fates("always", cache.path())[0], "was found in the cache");
+}
+
+#[test]
+fn a_cache_that_others_can_write_to_is_not_used() {
+    let cache = tempfile::tempdir().unwrap();
+    fates("always", cache.path());
+    fs::set_permissions(cache.path().join("hipemu/code"), fs::Permissions::from_mode(0o777)).unwrap();
+    assert_eq!(fates("always", cache.path())[0], "was compiled");
+}
+
+#[test]
+fn a_cache_that_cannot_be_made_costs_only_time() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    assert_eq!(fates("always", file.path())[0], "was compiled");
+}
