@@ -75,6 +75,11 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// Whether all lanes have one address.
+    pub(crate) fn is_single(&self) -> bool {
+        self.groups == 1 && self.offsets == [0; LANES]
+    }
+
     /// How many bytes from its pointer a group reaches.
     pub fn span(&self) -> u64 {
         let last_word = u64::from(self.bytes - 1) / 4;

@@ -1,4 +1,4 @@
-// Fails unless a hot kernel, one that recurses and one whose waves wait for each other all give the right results.
+// Fails unless kernels that each meet another part of tiering all give the right results.
 #include <hip/hip_runtime.h>
 
 #include <cstdio>
@@ -25,7 +25,25 @@ __global__ void handshake(volatile unsigned* flag) {
   while (!*flag) {}
 }
 
+// So much output goes past the host's caches, unless it is misaligned.
+__global__ void number(uint4* out) {
+  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i % 1000) out[i] = {i, 1, 2, i};
+}
+
+bool is_numbered(unsigned offset) {
+  constexpr unsigned count = 4 << 20;
+  uint4* out;
+  if (hipMallocManaged(&out, 16 * (count + 1)) || hipMemset(out, 0, 16 * (count + 1))) return false;
+  number<<<count / 256, 256>>>(out + offset);
+  if (hipDeviceSynchronize()) return false;
+  for (unsigned i = 0; i < count; i++)
+    if (out[i + offset] != (i % 1000 ? uint4{i, 1, 2, i} : uint4{0, 0, 0, 0})) return false;
+  return !hipFree(out);
+}
+
 int main() {
+  if (!is_numbered(0) || !is_numbered(1)) return 1;
   unsigned *sums, expected = 0;
   if (hipMallocManaged(&sums, 12) || hipMemset(sums, 0, 12)) return 1;
   hot<<<400, 256>>>(sums);

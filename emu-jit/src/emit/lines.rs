@@ -9,10 +9,10 @@ use emu_isa::ir::LANES;
 use itertools::Itertools;
 
 use super::Emitter;
+use super::memory::CACHE_LINE as LINE;
 use super::text::{DOUBLE_WORD, Operand, POINTER, Text, Ty, WORD, compute, put, vector};
 use crate::graph::{Action, Guarded, Op};
 
-const LINE: u64 = 64;
 /// Lanes that are a multiple of this apart have too few sets between them.
 const CROWDING: u64 = 1024;
 /// The copies are on the stack.

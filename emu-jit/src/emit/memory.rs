@@ -1,17 +1,16 @@
-//! Loads and stores of whole parts.
+//! Loads of whole parts.
 
 use emu_isa::ir::{LANES, Register, Type};
 use itertools::Itertools;
 
 use super::Emitter;
 use super::text::{DOUBLE_WORD, Operand, POINTER, Ty, compute, put, vector};
-use crate::InstructionSet;
 use crate::graph::{Guarded, Id, Value};
 use crate::site::Placement;
 
 /// Lanes that are on average further apart than this, in bytes, are gathered.
 const DENSE: u64 = 16;
-const CACHE_LINE: u64 = 64;
+pub(super) const CACHE_LINE: u64 = 64;
 /// How many of its strides ahead of an access to prefetch.
 const AHEAD: u64 = 6;
 
@@ -25,7 +24,7 @@ impl<'a> Emitter<'a> {
 
     /// An access usually moves on by the same distance each time that a wave meets it, in a loop or in the next block.
     /// The host cannot tell, since the waves' accesses reach it mixed.
-    fn prefetch(&mut self, value: Value<'a>, Guarded { site, placement, .. }: &Guarded) {
+    pub(super) fn prefetch(&mut self, value: Value<'a>, Guarded { site, placement, .. }: &Guarded) {
         let Some(&slot) = self.last_addresses.get(site) else { return };
         let pointers = (1..=placement.groups).map(|index| self.scalar(value.argument(index), Type::U64)).collect_vec();
         let (text, frame) = (&mut self.text, POINTER.named("%frame"));
@@ -117,92 +116,6 @@ impl<'a> Emitter<'a> {
         let (name, all) =
             (format!("llvm.masked.gather.{}.{}", ty.suffix(), places.ty.suffix()), ty.of("i1").constant(1));
         compute!(text, ty, "call {ty} @{name}({places}, i32 1, {all}, {ty} poison)")
-    }
-
-    pub(super) fn store(&mut self, value: Value<'a>, guarded @ Guarded { site, placement, is_exclusive }: &Guarded) {
-        self.flush();
-        self.prefetch(value, guarded);
-        let (inputs, data) =
-            value.node().arguments[1 + placement.groups..].split_at(self.function.sites[*site].inputs.len());
-        let (exec, data) = (self.value(inputs[0]), data.iter().map(|&id| self.value(id)).collect_vec());
-        let [checked, missed, whole, partial, stored] =
-            ["checked", "missed", "whole", "partial", "stored"].map(|stem| self.text.fresh(stem));
-        let is_single = placement.offsets == [0; LANES];
-        let (is_good, mask) = (self.scalar(value.argument(0), Type::Bool), self.scalar(exec, Type::U64));
-        self.text.expect(&is_good, &checked, &missed);
-        self.aside(&missed, |emitter| {
-            emitter.call(*site, inputs);
-            emitter.text.jump(&stored);
-        });
-        self.text.label(&checked);
-        let is_whole = self.text.binary(
-            if is_single { "icmp ne" } else { "icmp eq" },
-            &mask,
-            &DOUBLE_WORD.constant(if is_single { 0 } else { u64::MAX }),
-        );
-        // AVX2 has no masked store of bytes or halves.
-        let can_mask = *is_exclusive || placement.bytes >= 4 || self.kernel.instructions == InstructionSet::Avx512;
-        let has_partial = can_mask && !is_single && !exec.is_all_ones();
-        self.text.branch(
-            &is_whole,
-            &whole,
-            if has_partial {
-                &partial
-            } else if is_single {
-                &stored
-            } else {
-                &missed
-            },
-        );
-        for (label, exec) in [(&whole, None), (&partial, Some(exec))].into_iter().take(1 + usize::from(has_partial)) {
-            self.aside(label, |emitter| {
-                for part in 0..if is_single { 1 } else { LANES / emitter.lanes } {
-                    let first = part * emitter.lanes;
-                    let pointer = emitter.pointer(value.argument(1 + first * placement.groups / LANES));
-                    let rows = if placement.word_stride == 4 { data.len() } else { 1 };
-                    for (row, data) in (0..).zip(data.chunks(rows)) {
-                        let place = emitter
-                            .text
-                            .offset(&pointer, (placement.offsets[first] + row * placement.word_stride) as usize);
-                        let elements = emitter.interleave(data, placement, part);
-                        emitter.store_part(&elements, &place, exec.map(|exec| (exec, part)), *is_exclusive);
-                    }
-                }
-                emitter.text.jump(&stored);
-            });
-        }
-        self.text.label(&stored);
-    }
-
-    /// The elements of one part as they lie in memory, or that of one lane if all have the same address.
-    pub(super) fn interleave(&mut self, data: &[Value<'a>], placement: &Placement, part: usize) -> Operand {
-        let (count, lanes) = (data.len(), if placement.offsets == [0; LANES] { 1 } else { self.lanes });
-        let rows = data.iter().map(|&row| self.lanes(row, part, row.ty)).collect_vec();
-        let rows = self.text.concatenate(&rows);
-        let elements =
-            self.text.shuffle(&rows, &rows, (0..count * lanes).map(|at| at % count * self.lanes + at / count));
-        match placement.bytes {
-            bytes @ ..4 => self.text.convert("trunc", &elements, Ty::integer(8 * u32::from(bytes), lanes)),
-            _ => elements,
-        }
-    }
-
-    fn store_part(
-        &mut self,
-        elements: &Operand,
-        place: &Operand,
-        active: Option<(Value<'a>, usize)>,
-        is_exclusive: bool,
-    ) {
-        let Some((exec, part)) = active else { return self.text.store(elements, place, 0) };
-        let (ty, lanes, mask) = (elements.ty, self.lanes, self.lane_bits(exec, part));
-        let mask = self.text.shuffle(&mask, &mask, (0..ty.length).map(|at| at * lanes / ty.length));
-        if is_exclusive {
-            let old = self.text.load(ty, place, 0);
-            let mixed = self.text.select(&mask, elements, &old);
-            return self.text.store(&mixed, place, 0);
-        }
-        put!(self.text, "  call void @llvm.masked.store.{}.p0({elements}, {place}, i32 1, {mask})", ty.suffix());
     }
 
     pub(super) fn pointer(&mut self, address: Value<'a>) -> Operand {

@@ -9,6 +9,7 @@ mod lines;
 mod liveness;
 mod memory;
 mod scattered;
+mod store;
 mod text;
 mod turns;
 mod values;
@@ -44,6 +45,7 @@ struct Emitter<'a> {
     /// For each site that is worth prefetching for: the place in the frame of the address that it last had.
     last_addresses: FxHashMap<usize, usize>,
     copying_sites: Vec<usize>,
+    may_stream: bool,
     /// By node and part. The others are known only for the rest of this block, or of this side path.
     named: FxHashMap<(Id, usize), Operand>,
     nearby: values::Nearby,
@@ -66,11 +68,13 @@ pub(crate) fn emit(kernel: &Kernel, function: &Function) -> Assembly {
         variables,
         last_addresses,
         copying_sites,
+        may_stream: false,
         named,
         nearby,
         pending,
         entries,
     };
+    emitter.may_stream = emitter.is_independent();
     let frame_bytes = emitter.lay_out_frame();
     emitter.begin(frame_bytes);
     (0..function.blocks.len()).for_each(|block| emitter.block(block));
@@ -175,7 +179,7 @@ impl<'a> Emitter<'a> {
     fn flush(&mut self) {
         let pending = std::mem::take(&mut self.pending);
         let registers = 2 * self.lanes;
-        let together = (2 * registers / most_live(&self.function.graph, &pending)).clamp(1, 4);
+        let together = (3 * registers / most_live(&self.function.graph, &pending)).clamp(1, 4);
         for parts in &(0..LANES / self.lanes).chunks(1 << together.ilog2()) {
             for (&id, part) in pending.iter().cartesian_product(parts.collect_vec()) {
                 self.define(self.value(id), part);

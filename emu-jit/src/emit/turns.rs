@@ -96,6 +96,9 @@ impl Emitter<'_> {
         let budget = self.text.load(DOUBLE_WORD, &POINTER.named("%budget"), 0);
         self.text.store(&budget, &context(), offset_of!(Context, budget));
         self.text.store(wave, &context(), offset_of!(Context, wave));
+        if self.may_stream {
+            put!(self.text, "  call void @llvm.x86.sse.sfence()");
+        }
         put!(self.text, "  ret i32 {}", stop as u32);
     }
 

@@ -45,8 +45,10 @@ impl<'g> Translator<'g, '_> {
 
     pub(super) fn store_regular(&mut self, regular: &Regular<'g>, words: &[Value<'g>], exec: Value<'g>) {
         let last_lane = (exec.apply(Alu::LeadingZeros, &[]).low() ^ 63) & 63;
-        let words =
-            words.iter().map(|&word| if regular.is_single() { word.read_lane(last_lane) } else { word }).collect_vec();
+        let words = words
+            .iter()
+            .map(|&word| if regular.placement.is_single() { word.read_lane(last_lane) } else { word })
+            .collect_vec();
         let (mut draft, address) = self.draft(regular, exec);
         let data = draft.pass(words_shape(words.len() as u8, false), &words);
         draft.push(ir::Op::Store(regular.access), &[address, data], words_shape(0, true));
@@ -161,11 +163,7 @@ impl<'g> Regular<'g> {
     pub fn is_storable(&self) -> bool {
         let stride = if self.access.space == Space::Private { 4 } else { self.access.bytes.into() };
         let is_consecutive = |run: &[u64]| run.iter().tuple_windows().all(|(a, b)| *b == a + stride);
-        self.is_single() || self.placement.offsets.chunks(RUN).all(is_consecutive)
-    }
-
-    fn is_single(&self) -> bool {
-        self.placement.groups == 1 && self.placement.offsets == [0; LANES]
+        self.placement.is_single() || self.placement.offsets.chunks(RUN).all(is_consecutive)
     }
 
     /// Whether each element is sure to be wholly inside its memory or wholly outside.
