@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use emu_core::{Batch, Fault, FaultKind, Jit, Kernel, ParkedBlock, Progress};
 use emu_jit::Refusal;
@@ -32,7 +32,7 @@ impl Kernel for Launch {
     fn run(&self, batch: &mut Batch) -> Result<Progress, Fault> {
         let Some(version) = &self.version else { return self.interpret(batch) };
         if self.jit() == Jit::Always {
-            version.note_steps(self, 0);
+            version.note_time(self, Duration::ZERO);
             if let Err(Refusal::Host(detail)) = version.wait() {
                 return Err(Fault { kind: FaultKind::Unsupported, kernel: self.name(), detail: detail.clone() });
             }
@@ -44,7 +44,7 @@ impl Kernel for Launch {
                 std::thread::sleep(Duration::from_millis(1));
                 Ok(Progress::Finished)
             }
-            None => self.interpret(batch),
+            None => self.timed(|| self.interpret(batch)),
         }
     }
 }
@@ -59,20 +59,20 @@ impl Launch {
             match workgroup.run(self)? {
                 WorkgroupState::Finished { work } => work_done += work,
                 WorkgroupState::Parked => {
-                    self.note_steps(&mut workgroup);
                     self.has_parked.store(true, Relaxed);
                     return Ok(self.park(workgroup));
                 }
             }
         }
-        self.note_steps(&mut workgroup);
         workgroup.recycle();
         Ok(Progress::Finished)
     }
 
-    fn note_steps(&self, workgroup: &mut Workgroup) {
-        let steps = std::mem::take(&mut workgroup.steps);
-        self.version.iter().for_each(|version| version.note_steps(self, steps));
+    /// Counts the time towards compiling the kernel.
+    fn timed<T>(&self, interpret: impl FnOnce() -> T) -> T {
+        let (start, outcome) = (Instant::now(), interpret());
+        self.version.iter().for_each(|version| version.note_time(self, start.elapsed()));
+        outcome
     }
 
     fn run_compiled(&self, code: &Code, batch: &mut Batch) -> Result<Progress, Fault> {
@@ -103,9 +103,7 @@ struct Parked<B> {
 impl ParkedBlock for Parked<Workgroup> {
     fn resume(mut self: Box<Self>) -> Result<Progress, Fault> {
         self.block.forget_permissions();
-        let state = self.block.run(&self.launch)?;
-        self.launch.note_steps(&mut self.block);
-        match state {
+        match self.launch.timed(|| self.block.run(&self.launch))? {
             WorkgroupState::Parked => Ok(Progress::Parked(self)),
             WorkgroupState::Finished { .. } => {
                 self.block.recycle();

@@ -31,8 +31,6 @@ pub(crate) struct Workgroup {
     live: usize,
     /// The seat of the next wave to start.
     next: Seat,
-    /// Those of the interpreter, since they were last taken. Unlike work, they count waiting as little.
-    pub steps: u64,
 }
 
 #[derive(Default)]
@@ -83,11 +81,9 @@ impl Workgroup {
     }
 
     pub fn run(&mut self, launch: &Launch) -> Result<WorkgroupState, Fault> {
-        let mut runner =
-            Runner { launch, code: launch.function.code(), program: launch.function.program(), work: 0, steps: 0 };
+        let mut runner = Runner { launch, code: launch.function.code(), program: launch.function.program(), work: 0 };
         while runner.work < Self::PATIENCE {
             self.run_round(&mut runner).map_err(|trouble| trouble.into_fault(launch))?;
-            self.steps += std::mem::take(&mut runner.steps);
             let waves = &mut self.waves[..self.live];
             if waves.is_empty() {
                 return Ok(WorkgroupState::Finished { work: runner.work });
@@ -190,7 +186,6 @@ struct Runner<'a> {
     code: &'a Code,
     program: &'a Program,
     work: u64,
-    steps: u64,
 }
 
 impl<'a> Runner<'a> {
@@ -204,7 +199,6 @@ impl<'a> Runner<'a> {
         loop {
             let routine = &linked.routine;
             self.work += routine.work * squad.len() as u64;
-            self.steps += ((routine.len() + 1) * squad.len()) as u64;
             routine.run(&mut squad)?;
             let is_turn_over = match routine.exit {
                 Exit::End => return Ok(Stop::Ended),

@@ -19,11 +19,11 @@ pub(crate) use self::runner::Runner;
 use crate::interpreter::Routine;
 use crate::launch::Launch;
 
-/// How many steps the interpreter takes before a kernel is first looked at: this many, and this many for each step that
-/// it has. That is about as long as translating it takes.
-const FIRST_LOOK: (u64, u64) = (300_000, 3_000);
-/// A kernel is compiled once it has been interpreted for a quarter of the time that this will take. A step takes 4 ns.
-const COMPILING_PER_STEP: Duration = Duration::from_nanos(16);
+/// How long a kernel is interpreted before it is first looked at: this long, and this long for each of its steps. That is
+/// about what translating it takes.
+const FIRST_LOOK: (Duration, Duration) = (Duration::from_millis(1), Duration::from_micros(12));
+/// A kernel is compiled once that will take no more than so many times as long as it has been interpreted.
+const EAGERNESS: u32 = 4;
 
 /// Those of one kernel.
 #[derive(Default)]
@@ -34,9 +34,9 @@ type Specialisation = ([u32; 3], bool);
 
 #[derive(Default)]
 pub(crate) struct Version {
-    interpreted_steps: AtomicU64,
-    /// What a first look has found that they must come to.
-    needed_steps: AtomicU64,
+    /// In nanoseconds, as is what a first look has found that it must come to.
+    interpreted: AtomicU64,
+    needed: AtomicU64,
     has_job: AtomicBool,
     /// Once the compiler has been started: the time after which it is not worth waiting for.
     deadline: OnceLock<Instant>,
@@ -71,21 +71,21 @@ impl Version {
         self.code.wait().as_ref()
     }
 
-    /// Counts the interpreter's steps, and starts a job once they are enough.
-    pub fn note_steps(self: &Arc<Self>, launch: &Launch, steps: u64) {
-        let total = self.interpreted_steps.fetch_add(steps, Relaxed) + steps;
-        let needed =
-            self.needed_steps.load(Relaxed).max(FIRST_LOOK.0 + FIRST_LOOK.1 * launch.function.program().steps());
-        if (total >= needed || launch.jit() == Jit::Always) && !self.has_job.swap(true, Relaxed) {
+    /// Counts the interpreter's time, and starts a job once that is enough.
+    pub fn note_time(self: &Arc<Self>, launch: &Launch, time: Duration) {
+        let total = self.interpreted.fetch_add(nanoseconds(time), Relaxed) + nanoseconds(time);
+        let first_look = nanoseconds(FIRST_LOOK.0) + nanoseconds(FIRST_LOOK.1) * launch.function.program().steps();
+        let is_hot = total >= self.needed.load(Relaxed).max(first_look);
+        if (is_hot || launch.jit() == Jit::Always) && !self.has_job.swap(true, Relaxed) {
             Job::new(launch, self.clone()).start();
         }
     }
 
     /// Whether the job may spend so long. If not it ends, and another starts when the time has come.
     fn approves(&self, cost: Duration, jit: Jit) -> bool {
-        let needed = cost.div_duration_f64(COMPILING_PER_STEP) as u64;
-        let is_approved = jit == Jit::Always || self.interpreted_steps.load(Relaxed) >= needed;
-        self.needed_steps.store(needed, Relaxed);
+        let needed = nanoseconds(cost / EAGERNESS);
+        let is_approved = jit == Jit::Always || self.interpreted.load(Relaxed) >= needed;
+        self.needed.store(needed, Relaxed);
         if is_approved {
             self.deadline.get_or_init(|| Instant::now() + 4 * cost);
         }
@@ -103,4 +103,8 @@ impl Code {
             compiled,
         }
     }
+}
+
+fn nanoseconds(time: Duration) -> u64 {
+    time.as_nanos() as u64
 }

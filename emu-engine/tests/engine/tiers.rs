@@ -1,8 +1,10 @@
 //! When kernels are compiled, and the cache of their code.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use emu_isa::Processor;
 
@@ -31,11 +33,22 @@ fn files_in(cache: &Path) -> Vec<PathBuf> {
 }
 
 #[test]
-fn only_a_hot_kernel_is_compiled_unless_the_user_says_otherwise() {
-    let cache = || tempfile::tempdir().unwrap();
-    assert_eq!(fates("auto", cache().path()), ["was compiled", ""]);
-    assert_eq!(fates("off", cache().path()), ["", ""]);
-    assert_eq!(fates("always", cache().path()), ["was compiled", "stays interpreted: it is recursive"]);
+fn a_kernel_that_keeps_running_is_compiled() {
+    let (mut command, cache) =
+        (on_emulator(&source("tiers").program(), Processor::ALL[0]), tempfile::tempdir().unwrap());
+    command.arg("keep running").envs([("HIPEMU_JIT", "auto"), ("HIPEMU_LOG", "1")]).env("XDG_CACHE_HOME", cache.path());
+    let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let fate = log.find(|line| line.starts_with("hipemu: \"hot("));
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(fate.is_some_and(|line| line.contains("for blocks of (256, 1, 1), was compiled")));
+}
+
+#[test]
+fn the_user_can_have_all_kernels_compiled_or_none() {
+    let cache = tempfile::tempdir().unwrap();
+    assert_eq!(fates("off", cache.path()), ["", ""]);
+    assert_eq!(fates("always", cache.path()), ["was compiled", "stays interpreted: it is recursive"]);
 }
 
 #[test]

@@ -42,10 +42,15 @@ bool is_numbered(unsigned offset) {
   return !hipFree(out);
 }
 
-int main() {
+// An argument makes it launch the hot kernel over and over first.
+int main(int argc, char**) {
   if (!is_numbered(0) || !is_numbered(1)) return 1;
   unsigned *sums, expected = 0;
   if (hipMallocManaged(&sums, 12) || hipMemset(sums, 0, 12)) return 1;
+  for (int launch = 0; argc > 1 && launch < 2000; launch++) {
+    hot<<<400, 256>>>(sums);
+    if (hipMemset(sums, 0, 12)) return 1;
+  }
   hot<<<400, 256>>>(sums);
   recursive<<<1, 64>>>(sums + 1);
   handshake<<<8, 256>>>(sums + 2);
