@@ -21,7 +21,6 @@ NEWER(hipMemcpyBatchAsync, void**, void**, size_t*, size_t, CopyAttributes*, siz
 NEWER(hipMemAdvise_v2, void*, size_t, hipMemoryAdvise, hipMemLocation);
 NEWER(hipMemPrefetchAsync_v2, void*, size_t, hipMemLocation, unsigned, hipStream_t);
 NEWER(hipMemGetHandleForAddressRange, int*, void*, size_t, int, unsigned long long);
-NEWER(hipDeviceGetTexture1DLinearMaxWidth, size_t*, const hipChannelFormatDesc*, int);
 
 const hipMemLocation host{hipMemLocationType(2), 0}, device{hipMemLocationTypeDevice, 0};
 
@@ -93,6 +92,7 @@ void scratch_limits() {
 }
 
 void linear_texture_widths() {
+  NEWER(hipDeviceGetTexture1DLinearMaxWidth, size_t*, const hipChannelFormatDesc*, int);
   int bytes;
   size_t width;
   const hipChannelFormatDesc wide = hipCreateChannelDesc<float2>(), empty{};
