@@ -155,8 +155,9 @@ mod tests {
 
     #[test]
     fn flags_become_variables() {
-        let flags = ["hipemu", "--device", "gfx942", "--device", "mi210:cus=2", "--log", "--simd", "avx2"];
-        let expected = [(DEVICES, "mi300x,mi210:cus=2:memory=68719476736"), (LOG, "1"), (SIMD, "avx2")];
+        let flags =
+            ["hipemu", "--device", "gfx942", "--device", "mi210:cus=2", "--log", "--simd", "avx2", "--jit", "off"];
+        let expected = [(DEVICES, "mi300x,mi210:cus=2:memory=68719476736"), (LOG, "1"), (SIMD, "avx2"), (JIT, "off")];
         assert_eq!(Options::parse_from(flags).to_variables(), expected.map(|(name, value)| (name, value.into())));
     }
 
