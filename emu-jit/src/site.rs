@@ -1,6 +1,7 @@
 //! Places where compiled code has the interpreter do an operation: one that is rare, irregular, or about to fault.
 
 use emu_isa::ir::{Access, Block, LANES, Register};
+use itertools::Itertools;
 
 pub struct Site {
     /// Reads its operands from registers, and leaves its results in them.
@@ -78,6 +79,12 @@ impl Placement {
     /// Whether all lanes have one address.
     pub(crate) fn is_single(&self) -> bool {
         self.groups == 1 && self.offsets == [0; LANES]
+    }
+
+    /// Whether no two lanes of a group share a byte.
+    pub(crate) fn keeps_lanes_apart(&self) -> bool {
+        let are_apart = |group: &[u64]| group.iter().sorted().tuple_windows().all(|(a, b)| b - a >= self.bytes.into());
+        self.offsets.chunks(LANES / self.groups).all(are_apart)
     }
 
     /// How many bytes from its pointer a group reaches.

@@ -63,6 +63,11 @@ macro_rules! programs {
 programs!(integer, float, conversion, math, control, block, wave, assembly, denormals "-fgpu-flush-denormals-to-zero");
 
 #[test]
+fn flat_pointers_to_private_memory_in_compiled_code() {
+    check_compiled("control", &["-O1", "-mcode-object-version=4"]);
+}
+
+#[test]
 fn atomics_that_the_compiler_combines_with_dpp() {
     check("block", &["-munsafe-fp-atomics", "-mllvm", "-amdgpu-atomic-optimizer-strategy=DPP"]);
 }

@@ -22,6 +22,16 @@ __device__ inline u64 bits(double x) { return x == x ? __double_as_longlong(x) :
 __device__ __noinline__ u32 mix(u32 a, u32 b) { return a & 4 ? a * b + 1 : a ^ b >> 3; }
 __device__ __noinline__ u32 nested(u32 a, const u32* p) { return mix(a, p[a & 7]) + mix(p[1], a); }
 
+// These take flat pointers, which may lead to any memory.
+__device__ __noinline__ void refill(u32* words, u32 first, u32 n) {
+  for (u32 k = 0; k < n / 2; k++) words[k] += first * k;
+}
+__device__ __noinline__ u32 total(const u32* words, u32 n) {
+  u32 sum = 0;
+  for (u32 k = 0; k < n / 6; k++) sum = 3 * sum + words[k];
+  return sum;
+}
+
 #define BEGIN(name)                                                                                  \
   __global__ void name(u32* out, const u32* in, u32 n, int one) {                                    \
     __shared__ u32 fixed[1100];                                                                      \

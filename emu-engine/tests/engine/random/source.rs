@@ -39,6 +39,7 @@ const INDICES: &[&str] = &[
 const SHARED_INDICES: &[&str] = &["t", "(size - 1 - t)", "(t / 2)", "0", "(U % size)", "(t ? t - 1 : 0)"];
 const STATEMENTS: &[&str] = &[
     "u0 = U;", "u1 += U;", "u2 ^= U;", "u3 = U;", "w0 = W;", "w1 += W;", "f0 = F;", "f1 += F;", "d0 = D;", "p = in + I;",
+    "refill(own, U, n);", "u1 += total(n & 1 ? own : fixed, n);", "u2 += total(n & 1 ? in + I : own, n);",
     "own[U % 24] = U;", "((u8*)own)[U % 96] = U;", "out[id] += U;", "out[PART + 8191 - id] = U;", "((u8*)(out + 2 * PART))[id] = U;",
     "((u16*)(out + 3 * PART))[2 * id] = U;", "((uint4*)(out + 4 * PART))[id * one] = uint4(U, u0, u1, U);",
     "((u64*)(out + 5 * PART))[id] = W;", "atomicAdd(out + 6 * PART + I, U);", "atomicMax(out + 6 * PART + 20000 + (U & 7), U);",

@@ -155,7 +155,10 @@ impl<'g> Regular<'g> {
             let (&least, &most) = offsets.iter().minmax().into_option()?;
             let offsets = std::array::from_fn(|lane| offsets[lane].abs_diff(least));
             let placement = Placement { groups, offsets, bytes: access.bytes, word_stride: 4 };
-            (most.abs_diff(least) < MAX_SPAN).then_some(Self { access, address, index, placement, least })
+            // A flat address may turn out to be private, where lanes with the same one have different bytes.
+            let is_usable =
+                most.abs_diff(least) < MAX_SPAN && (access.space != Space::Flat || placement.keeps_lanes_apart());
+            is_usable.then_some(Self { access, address, index, placement, least })
         })
     }
 
