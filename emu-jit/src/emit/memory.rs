@@ -16,6 +16,10 @@ const AHEAD: u64 = 6;
 
 impl<'a> Emitter<'a> {
     pub(super) fn locate(&mut self, value: Value<'a>, guarded: &Guarded) {
+        // A call may move a stack that grows, from under the fetches that have been put off.
+        if self.kernel.private_bytes.is_none() {
+            self.flush();
+        }
         let groups = guarded.placement.groups;
         let pointers = (1..=groups).map(|index| self.scalar(value.argument(index), Type::U64)).collect_vec();
         self.prefetch(value, guarded);
