@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use emu_core::{Allocation, Dim3, LaunchShape};
-use emu_isa::ir::{LANES, PRIVATE_APERTURE, SHARED_APERTURE};
-use emu_isa::{Descriptor, Hidden, UserRegister};
+use emu_isa::ir::{PRIVATE_APERTURE, SHARED_APERTURE};
+use emu_isa::{Descriptor, Generation, Hidden, UserRegister};
 use emu_jit::Word;
 
 use crate::Function;
@@ -26,17 +26,11 @@ const DIMENSIONS: u64 = 3;
 pub(crate) const SWIZZLED: u32 = 1 << 31;
 pub(crate) const INDEXED_BY_LANE: u32 = 1 << 23;
 
-/// In the block information register, beside the number of waves.
-pub(crate) const FIRST_WAVE: u32 = 1 << 31;
+/// On gfx12, trap registers tell a wave its place.
+const TRAP_REGISTERS: u16 = 108;
 
-/// A wave's first scalar registers.
-pub(crate) struct ScalarRegisters {
-    pub words: Vec<u32>,
-    /// The registers that get the block's index, each with its axis.
-    pub block_indices: Vec<(usize, usize)>,
-    /// The register that gets the number of waves in the block.
-    pub block_info: Option<usize>,
-}
+/// A wave's first scalar registers, each with where its word comes from.
+pub(crate) type FirstScalars = Vec<(u16, Word)>;
 
 /// The memory that belongs to one launch, which its waves may read. It is outside device memory, so it costs no page.
 pub(crate) struct LaunchData(Vec<Chunk>);
@@ -122,21 +116,14 @@ impl LaunchData {
         origins
     }
 
-    pub fn scalar_registers(&self, function: &Function) -> ScalarRegisters {
-        let (mut block_indices, mut block_info) = (Vec::new(), None);
-        let resolve = |(index, origin)| {
-            match origin {
-                Word::Constant(word) => return word,
-                Word::Given(offset) => return self.word(offset as usize),
-                Word::Address(offset, half) => return (self.address_of(offset as usize) >> (32 * half)) as u32,
-                Word::BlockIndex(axis) => block_indices.push((index, axis)),
-                Word::ByWave(_) => block_info = Some(index),
-                Word::GridSize(_) => unreachable!("no register starts with it"),
-            }
-            0
-        };
-        let words = first_scalars(&function.info().descriptor, 0).into_iter().enumerate().map(resolve).collect();
-        ScalarRegisters { words, block_indices, block_info }
+    /// A word that is the same for all waves of the launch, as a constant.
+    #[inline(always)]
+    pub fn resolve(&self, origin: Word) -> Word {
+        match origin {
+            Word::Given(offset) => Word::Constant(self.word(offset as usize)),
+            Word::Address(offset, half) => Word::Constant((self.address_of(offset as usize) >> (32 * half)) as u32),
+            other => other,
+        }
     }
 
     fn word(&self, offset: usize) -> u32 {
@@ -156,8 +143,7 @@ impl LaunchData {
     }
 }
 
-/// Where a wave's first scalar registers come from.
-pub(crate) fn first_scalars(descriptor: &Descriptor, waves: usize) -> Vec<Word> {
+pub(crate) fn first_scalars(descriptor: &Descriptor, generation: Generation) -> FirstScalars {
     let pointer = |offset: usize| [0, 1].map(|half| Word::Address(offset as u64, half));
     let mut words = Vec::with_capacity(usize::from(descriptor.first_system_register) + 5);
     for register in &descriptor.user_registers {
@@ -173,18 +159,22 @@ pub(crate) fn first_scalars(descriptor: &Descriptor, waves: usize) -> Vec<Word> 
     }
     words.extend(descriptor.preloaded_words.clone().map(|index| Word::Given((ARGUMENTS + 4 * index) as u64)));
     words.resize(descriptor.first_system_register.into(), Word::Constant(0));
-    words.extend((0..3).filter(|&axis| descriptor.wants_block_index[axis]).map(Word::BlockIndex));
-    words.extend(descriptor.wants_block_info.then_some(Word::ByWave([waves as u32 | FIRST_WAVE, waves as u32])));
+    let is_in_trap_registers = generation == Generation::Gfx12;
+    words.extend(
+        (0..3).filter(|&axis| descriptor.wants_block_index[axis] && !is_in_trap_registers).map(Word::BlockIndex),
+    );
+    words.extend(descriptor.wants_block_info.then_some(Word::BlockInfo));
     let scratch_offset = Word::Constant(0);
     words.push(scratch_offset);
-    words
+    let place = (TRAP_REGISTERS + 7..).zip([Word::BlockIndexYz, Word::WaveIndex, Word::BlockIndex(0)]);
+    (0..TRAP_REGISTERS).zip(words).chain(place.filter(|_| is_in_trap_registers)).collect()
 }
 
-/// For each wave of a block: its first vector register, with ten bits for each wanted axis, and its active lanes.
+/// For each wave of a block: its threads' indices, with ten bits for each wanted axis, and its active lanes.
 pub(crate) type Waves = Vec<(Row, u64)>;
 
-pub(crate) fn waves(block: Dim3, dimensions: usize) -> Waves {
-    let wanted = (1 << (10 * dimensions)) - 1;
+pub(crate) fn waves(block: Dim3, descriptor: &Descriptor) -> Waves {
+    let wanted = (1 << (10 * descriptor.thread_index_dimensions)) - 1;
     let mut indices = Vec::with_capacity(block.volume() as usize);
     for row in (0..block.z).flat_map(|z| (0..block.y).map(move |y| z << 20 | y << 10)) {
         indices.extend((0..block.x).map(|x| (row | x) & wanted));
@@ -192,7 +182,7 @@ pub(crate) fn waves(block: Dim3, dimensions: usize) -> Waves {
     let wave = |threads: &[u32]| {
         let mut register = Row::default();
         bytemuck::cast_slice_mut(&mut register)[..threads.len()].copy_from_slice(threads);
-        (register, u64::MAX >> (LANES - threads.len()))
+        (register, u64::MAX >> (64 - threads.len()))
     };
-    indices.chunks(LANES).map(wave).collect()
+    indices.chunks(descriptor.lanes as usize).map(wave).collect()
 }

@@ -10,7 +10,7 @@ use emu_isa::Descriptor;
 use emu_isa::ir::Query;
 
 use crate::Function;
-use crate::abi::{self, LaunchData, ScalarRegisters, Waves};
+use crate::abi::{self, LaunchData, Waves};
 use crate::compiled::Version;
 use crate::grid::GridKind;
 use crate::workspace::Workspace;
@@ -22,6 +22,8 @@ const PRIVATE_GRANULE: u32 = 16;
 pub(crate) struct Launch {
     pub function: Function,
     pub shape: LaunchShape,
+    /// Of each wave.
+    pub lanes: u32,
     waves: Waves,
     /// For a ragged grid, the size and waves of a block, by the bits of the axes along which it is the last.
     edge_blocks: Vec<(Dim3, Waves)>,
@@ -29,7 +31,6 @@ pub(crate) struct Launch {
     /// What each thread starts with, and what its stack may grow to.
     pub private_bytes: u32,
     pub max_private_bytes: u32,
-    pub scalar_registers: ScalarRegisters,
     pub workspace: Workspace,
     permissions: &'static Permissions,
     readable: Range<u64>,
@@ -63,16 +64,16 @@ impl Launch {
         // Unoptimised code overruns the default with as little as a `new`, which the hardware does not stop either.
         let limit = settings.map_or(0, |settings| settings.stack_limit.unwrap_or(Descriptor::MAX_PRIVATE_BYTES));
         let data = LaunchData::new(&function, shape, kind, &workspace, promised_bytes, arguments);
-        let waves_of = |block| abi::waves(block, info.descriptor.thread_index_dimensions);
+        let waves_of = |block| abi::waves(block, &info.descriptor);
         let edges = if kind.remainder() == [0; 3] { 0..0 } else { 0..1 << 3 };
         let is_wanted = device.runtime().options().jit != Jit::Off;
         let may_compile = is_wanted && edges.is_empty() && function.code().interpreter.compiles_to.is_some();
         Arc::new_cyclic(|this| Self {
             shape,
+            lanes: info.descriptor.lanes,
             shared_bytes: (info.shared_bytes + shape.dynamic_shared_bytes).next_multiple_of(SHARED_GRANULE),
             private_bytes,
             max_private_bytes: private_bytes.max(limit),
-            scalar_registers: data.scalar_registers(&function),
             waves: waves_of(shape.block),
             edge_blocks: edges.map(|edges| kind.cut(shape.block, edges)).map(|size| (size, waves_of(size))).collect(),
             workspace,
@@ -125,14 +126,13 @@ impl Launch {
         let model = self.function.device().model();
         let ticks = |khz: u32| (EPOCH.elapsed().as_nanos() * u128::from(khz) / 1_000_000) as u64;
         let unit = block % u64::from(model.compute_units);
-        // HW_ID has four bits for the wave's slot, two for its SIMD, at 8 four for the unit, and at 13 its engine.
-        let engines_per_die = if model.compute_units > 128 { 4 } else { 8 };
-        let (engine, die) = (unit / 16 % engines_per_die, unit / 16 / engines_per_die);
+        let units_per_die = u64::from(model.compute_units.div_ceil(model.dies));
         match query {
             Query::Clock => ticks(model.clock_khz),
             Query::WallClock => ticks(model.wall_clock_khz),
-            Query::HardwareId => u64::from((wave / 4) | (wave % 4) << 4) | (unit % 16) << 8 | engine << 13,
-            Query::Die => die,
+            Query::Wave => wave.into(),
+            Query::Unit => unit % units_per_die,
+            Query::Die => unit / units_per_die,
         }
     }
 }

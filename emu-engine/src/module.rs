@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use emu_core::{Allocation, Device, Kernel, LaunchShape, MemoryKind, Operation, PAGE, Stream, StreamKind};
-use emu_isa::{CodeObject, FormatError, Image, KernelInfo, PrintfFormats, Role, Symbol};
+use emu_isa::{CodeObject, Descriptor, FormatError, Generation, Image, KernelInfo, PrintfFormats, Role, Symbol};
 
 use crate::grid::GridKind;
 use crate::interpreter::Interpreter;
@@ -12,8 +12,7 @@ use crate::launch::Launch;
 use crate::program::{Code, Program};
 use crate::workspace::{Recipe, Workspace};
 
-/// The vector registers of one SIMD unit, per lane, which its waves divide among them.
-const REGISTERS_PER_SIMD: u32 = 512;
+/// On gfx9. Later generations have enough for any number of waves.
 const SCALAR_REGISTERS_PER_SIMD: u32 = 800;
 const SCALAR_REGISTER_GRANULE: u32 = 16;
 const SIMDS_PER_COMPUTE_UNIT: u32 = 4;
@@ -135,9 +134,12 @@ impl Function {
         let (model, info) = (self.module.device.model(), self.info());
         let scalar_granules = info.scalar_registers.div_ceil(SCALAR_REGISTER_GRANULE).max(1);
         let by_scalars = SCALAR_REGISTERS_PER_SIMD / SCALAR_REGISTER_GRANULE / scalar_granules;
-        let by_vectors = REGISTERS_PER_SIMD / u32::from(info.descriptor.vector_registers);
-        let waves = by_scalars.min(by_vectors) * SIMDS_PER_COMPUTE_UNIT;
-        let by_registers = waves / threads.div_ceil(model.wave_size).max(1);
+        let by_scalars = if self.code().processor.generation() == Generation::Gfx9 { by_scalars } else { u32::MAX };
+        let Descriptor { lanes, vector_registers, .. } = info.descriptor;
+        let by_vectors = model.registers_per_simd
+            / (u32::from(vector_registers) * lanes / model.wave_size).next_multiple_of(model.register_granule);
+        let waves = (by_scalars.min(by_vectors) * SIMDS_PER_COMPUTE_UNIT).min(model.waves_per_compute_unit);
+        let by_registers = waves / threads.div_ceil(lanes).max(1);
         by_registers.min(model.blocks_per_compute_unit(threads, info.shared_bytes.saturating_add(dynamic_shared_bytes)))
     }
 
@@ -178,7 +180,7 @@ impl Function {
 
     pub(crate) fn program(&self) -> &Program {
         let (info, program) = &self.module.kernels[self.index];
-        program.get_or_init(|| Program::new(&info.descriptor))
+        program.get_or_init(|| Program::new(&info.descriptor, self.code().processor))
     }
 }
 

@@ -8,6 +8,7 @@ use emu_isa::{CodeObject, Descriptor, Processor, lower_block};
 use emu_jit::MachineCode;
 use parking_lot::Mutex;
 
+use crate::abi::{self, FirstScalars};
 use crate::compiled::Versions;
 use crate::interpreter::{Interpreter, Routine};
 use crate::trouble::{Cause, Trouble};
@@ -44,6 +45,7 @@ impl MachineCode for Code {
 
 pub(crate) struct Program {
     descriptor: Descriptor,
+    pub first_scalars: FirstScalars,
     routines: boxcar::Vec<Linked>,
     by_location: Mutex<HashMap<Location, usize>>,
     entry: Link,
@@ -71,9 +73,10 @@ pub(crate) struct Linked {
 type Link = AtomicUsize;
 
 impl Program {
-    pub fn new(descriptor: &Descriptor) -> Self {
+    pub fn new(descriptor: &Descriptor, processor: Processor) -> Self {
         let (routines, by_location, entry, steps, versions) = Default::default();
-        Self { descriptor: descriptor.clone(), routines, by_location, entry, steps, versions }
+        let first_scalars = abi::first_scalars(descriptor, processor.generation());
+        Self { descriptor: descriptor.clone(), first_scalars, routines, by_location, entry, steps, versions }
     }
 
     /// How much of the kernel has been reached.

@@ -100,7 +100,7 @@ impl Trouble {
         };
         let block = launch.shape.grid.nth(self.seat.block);
         let (size, _) = launch.block(block.to_array());
-        let thread = size.nth((self.seat.wave as usize * LANES + self.lane.unwrap_or(0)) as u64);
+        let thread = size.nth(((self.seat.wave * launch.lanes) as usize + self.lane.unwrap_or(0)) as u64);
         let code = launch.function.code();
         let place = code.offset_of(self.address).map_or(String::new(), |offset| format!(", code offset {offset:#x}"));
         let detail = format!("{what} (block {block}, thread {thread}{place}): {advice}");

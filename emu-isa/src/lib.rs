@@ -14,6 +14,6 @@ pub use self::decode::{DecodeError, decode};
 pub use self::instruction::Instruction;
 pub use self::lower::lower_block;
 pub use self::object::{
-    Archive, ArchiveReference, CodeObject, Descriptor, FormatError, Hidden, Image, KernelInfo, MAX_ARGUMENT_BYTES,
-    Parameter, PrintfFormats, Processor, Role, Segment, Symbol, UserRegister, runs_on, targets_for,
+    Archive, ArchiveReference, CodeObject, Descriptor, FormatError, Generation, Hidden, Image, KernelInfo,
+    MAX_ARGUMENT_BYTES, Parameter, PrintfFormats, Processor, Role, Segment, Symbol, UserRegister, runs_on, targets_for,
 };

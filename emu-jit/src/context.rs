@@ -1,6 +1,6 @@
 //! What compiled code and its caller share.
 
-pub const MAX_WAVES: usize = 16;
+pub const MAX_WAVES: usize = 32;
 
 /// So many bytes of zeros lie before and after shared memory, so that reading a little past it needs no call.
 pub const SHARED_MARGIN: usize = 4096;

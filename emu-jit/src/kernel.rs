@@ -1,6 +1,6 @@
 //! What the compiler is told about a kernel. Its code is specialised on all of this, and on nothing else.
 
-use emu_isa::ir::{LANES, Location};
+use emu_isa::ir::Location;
 use emu_isa::{Descriptor, Processor};
 
 pub struct Kernel<'a> {
@@ -10,11 +10,11 @@ pub struct Kernel<'a> {
     pub base: u64,
     pub entry: Location,
     pub code: &'a dyn MachineCode,
-    /// For each wave of a block: its first vector register, and its active lanes.
-    pub waves: Vec<([u32; LANES], u64)>,
+    /// For each wave of a block: its threads' indices with ten bits for each axis, and its active lanes.
+    pub waves: Vec<(Vec<u32>, u64)>,
     pub threads: [u32; 3],
-    /// The first scalar registers.
-    pub scalars: Vec<Word>,
+    /// The scalar registers that have a first value.
+    pub scalars: &'a [(u16, Word)],
     /// The launch's data, which holds the arguments.
     pub launch_data: &'a [Word],
     /// None if launches differ in it.
@@ -43,8 +43,22 @@ pub enum Word {
     Address(u64, usize),
     BlockIndex(usize),
     GridSize(usize),
-    /// One thing in a block's first wave, and another in the rest.
-    ByWave([u32; 2]),
+    /// Sixteen bits for each.
+    BlockIndexYz,
+    /// The number of waves in the block. The first wave also gets the top bit.
+    BlockInfo,
+    WaveIndex,
+}
+
+impl Word {
+    pub const WAVE_INDEX_SHIFT: u32 = 25;
+}
+
+impl Kernel<'_> {
+    /// Of each wave.
+    pub(crate) fn lanes(&self) -> usize {
+        self.descriptor.lanes as usize
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -38,6 +38,7 @@ pub struct Translated {
     assembly: emit::Assembly,
     sites: Vec<Site>,
     key: blake3::Hash,
+    lines: usize,
 }
 
 impl Translated {
@@ -45,13 +46,13 @@ impl Translated {
         let function = translate::translate(kernel)?;
         let assembly = emit::emit(kernel, &function);
         let key = blake3::Hasher::new().update(llvm::recipe().as_bytes()).update(assembly.text.as_bytes()).finalize();
-        let translated = Self { assembly, sites: function.sites, key };
-        if translated.lines() > MAX_LINES { Err(Refusal::TooLong) } else { Ok(translated) }
+        let lines = assembly.text.lines().count();
+        if lines > MAX_LINES { Err(Refusal::TooLong) } else { Ok(Self { assembly, sites: function.sites, key, lines }) }
     }
 
     /// About how long LLVM will take.
     pub fn cost(&self) -> Duration {
-        Duration::from_micros(12).mul_f64(self.lines() as f64 * (1. + self.lines() as f64 / 50_000.))
+        Duration::from_micros(12).mul_f64(self.lines as f64 * (1. + self.lines as f64 / 50_000.))
     }
 
     pub fn find_in(&self, cache: &Cache) -> Option<Vec<u8>> {
@@ -68,10 +69,6 @@ impl Translated {
     pub fn load(self, object: &[u8]) -> Result<Compiled, Refusal> {
         let code = Loaded::new(object).map_err(|error| Refusal::Host(error.to_string()))?;
         Ok(Compiled { code, sites: self.sites, frame_bytes: self.assembly.frame_bytes })
-    }
-
-    fn lines(&self) -> usize {
-        self.assembly.text.lines().count()
     }
 }
 

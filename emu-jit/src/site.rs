@@ -16,7 +16,7 @@ pub struct Site {
 
 impl Site {
     /// How many vector registers a site may use.
-    pub const VECTOR_REGISTERS: u16 = 32;
+    pub const VECTOR_REGISTERS: u16 = 112;
 }
 
 /// An access that failed its quick check. The caller moves the site's [`Window`](crate::Window) to it. Then it lays the
@@ -35,12 +35,12 @@ pub struct CheckedAccess {
 /// A base for each group of lanes, a step for each lane, and perhaps a multiple of an index of the same form.
 pub struct Address {
     pub(crate) groups: usize,
-    pub(crate) steps: [u64; LANES],
+    pub(crate) steps: Vec<u64>,
     pub(crate) index: Option<Index>,
 }
 
 pub(crate) struct Index {
-    pub steps: [u64; LANES],
+    pub steps: Vec<u64>,
     pub is_signed: bool,
     pub scale: u64,
 }
@@ -48,8 +48,9 @@ pub(crate) struct Index {
 impl Address {
     /// `scalars` are the double words in the first scalar registers. Also tells whether an index wrapped within a group.
     pub fn of_lanes(&self, scalars: &[u64]) -> ([u64; LANES], bool) {
-        let (mut addresses, mut has_wrapped, size) = (self.steps, false, LANES / self.groups);
-        for (group, addresses) in addresses.chunks_mut(size).enumerate() {
+        let (mut addresses, mut has_wrapped, size) = ([0; LANES], false, self.steps.len() / self.groups);
+        addresses[..self.steps.len()].copy_from_slice(&self.steps);
+        for (group, addresses) in addresses.chunks_mut(size).take(self.groups).enumerate() {
             addresses.iter_mut().for_each(|address| *address = address.wrapping_add(scalars[group]));
             let Some(Index { steps, is_signed, scale }) = &self.index else { continue };
             let extend = |word: u64| if *is_signed { word as i32 as u64 } else { (word as u32).into() };
@@ -68,7 +69,7 @@ impl Address {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Placement {
     pub groups: usize,
-    pub offsets: [u64; LANES],
+    pub offsets: Vec<u64>,
     /// Of one lane.
     pub bytes: u8,
     /// From one word of a lane to its next.
@@ -76,15 +77,23 @@ pub struct Placement {
 }
 
 impl Placement {
+    pub fn group_of(&self, lane: usize) -> usize {
+        lane * self.groups / self.offsets.len()
+    }
+
+    pub(crate) fn by_group(&self) -> impl Iterator<Item = &[u64]> {
+        self.offsets.chunks(self.offsets.len() / self.groups)
+    }
+
     /// Whether all lanes have one address.
     pub(crate) fn is_single(&self) -> bool {
-        self.groups == 1 && self.offsets == [0; LANES]
+        self.groups == 1 && self.offsets.iter().all(|&offset| offset == 0)
     }
 
     /// Whether no two lanes of a group share a byte.
     pub(crate) fn keeps_lanes_apart(&self) -> bool {
         let are_apart = |group: &[u64]| group.iter().sorted().tuple_windows().all(|(a, b)| b - a >= self.bytes.into());
-        self.offsets.chunks(LANES / self.groups).all(are_apart)
+        self.by_group().all(are_apart)
     }
 
     /// How many bytes from its pointer a group reaches.

@@ -2,7 +2,7 @@
 
 use emu_core::Device;
 
-use super::properties::{VECTOR_REGISTERS, properties};
+use super::properties::properties;
 use crate::prelude::*;
 
 #[hip_api]
@@ -68,7 +68,7 @@ fn integer(device: &Device, attribute: hipDeviceAttribute_t) -> Result<i32> {
         hipDeviceAttributeLocalL1CacheSupported => has.localL1CacheSupported,
         hipDeviceAttributeLuidDeviceNodeMask => clamp(has.luidDeviceNodeMask),
         hipDeviceAttributeManagedMemory => has.managedMemory,
-        hipDeviceAttributeMaxAvailableVgprsPerThread => VECTOR_REGISTERS,
+        hipDeviceAttributeMaxAvailableVgprsPerThread => clamp(device.model().registers_per_thread()),
         hipDeviceAttributeMaxBlockDimX => has.maxThreadsDim[0],
         hipDeviceAttributeMaxBlockDimY => has.maxThreadsDim[1],
         hipDeviceAttributeMaxBlockDimZ => has.maxThreadsDim[2],

@@ -12,10 +12,6 @@ pub const MAX_GRID: [i32; 3] = [i32::MAX, 1 << 16, 1 << 16];
 
 /// The bits of `hipDeviceArch_t`, which match the `__HIP_ARCH_HAS_*` macros of every target.
 const ARCH_FEATURES: u32 = 0x97ff;
-/// Of one SIMD, accumulation registers included. One wave may have them all.
-pub const VECTOR_REGISTERS: i32 = 512;
-/// Four SIMDs, of 64 lanes each.
-const REGISTERS_PER_COMPUTE_UNIT: i32 = 4 * VECTOR_REGISTERS * 64;
 
 #[hip_api]
 fn hipGetDevicePropertiesR0600(out: Out<hipDeviceProp_tR0600>, device: Ordinal) -> Result<()> {
@@ -68,6 +64,8 @@ pub fn properties(device: &Device) -> hipDeviceProp_tR0600 {
     let model = device.model();
     let max_threads = DeviceModel::MAX_THREADS_PER_BLOCK as i32;
     let threads_per_compute_unit = (model.waves_per_compute_unit * model.wave_size) as i32;
+    // AMD's runtime counts four SIMDs of 64 lanes, whatever the size of a wave.
+    let registers = 4 * 64 * model.registers_per_thread() as i32;
     let shared_bytes = u64::from(model.shared_bytes_per_block);
     let [pci_domain, pci_bus, pci_device, _] = pci_address(device);
     let image_limits = [ArrayShape::MAX_SIDE as i32, ArrayShape::MAX_DEPTH as i32, i32::MAX];
@@ -92,8 +90,8 @@ pub fn properties(device: &Device) -> hipDeviceProp_tR0600 {
         maxGridSize: MAX_GRID,
         maxThreadsPerMultiProcessor: threads_per_compute_unit,
         maxBlocksPerMultiProcessor: threads_per_compute_unit / max_threads,
-        regsPerBlock: REGISTERS_PER_COMPUTE_UNIT,
-        regsPerMultiprocessor: REGISTERS_PER_COMPUTE_UNIT,
+        regsPerBlock: registers,
+        regsPerMultiprocessor: registers,
 
         totalGlobalMem: model.memory_bytes,
         totalConstMem: model.memory_bytes.min(i32::MAX as u64),
@@ -138,6 +136,7 @@ pub fn properties(device: &Device) -> hipDeviceProp_tR0600 {
         globalL1CacheSupported: 1,
         hostNativeAtomicSupported: 1,
         hostRegisterSupported: 1,
+        integrated: model.is_integrated.into(),
         ipcEventSupported: 1,
         isLargeBar: 1,
         localL1CacheSupported: 1,

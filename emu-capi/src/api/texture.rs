@@ -74,7 +74,8 @@ impl Texture {
         require(!is_mipmap || settings.normalizedCoords != 0, "a mipmap needs normalised coordinates")?;
         let sampling = sampling(&settings, shown.layout)?;
         let shown = shown.read_as(settings.readMode == hipReadModeNormalizedFloat, settings.sRGB == 1)?;
-        let descriptors = Descriptors::new(&[&describe_view(&shown)[..], &describe_sampler(&sampling)].concat())?;
+        let descriptors =
+            Descriptors::new(&[&describe_view(current_device(), &shown)[..], &describe_sampler(&sampling)].concat())?;
         let view = view.unwrap_or(Zeroable::zeroed());
         Ok(Self { descriptors, _texels: texels, resource, settings, view, reference: Address::NULL, offset: 0 })
     }
@@ -152,7 +153,10 @@ fn hipCreateSurfaceObject(surface: Out<Handle<Surface>>, resource: In<hipResourc
         require(resource.resType == hipResourceTypeArray, "a surface needs an array")?;
         let array = Handle::<Array>::from(resource.res.memory).get().or_status(hipErrorInvalidValue)?;
         require(array.flags == 0 || array.flags & hipArraySurfaceLoadStore != 0, "the array is not for surfaces")?;
-        Ok(Handle::of(Arc::new(Surface(Descriptors::new(&describe_view(&TextureView::of_array(&array, 1)))?))))
+        Ok(Handle::of(Arc::new(Surface(Descriptors::new(&describe_view(
+            current_device(),
+            &TextureView::of_array(&array, 1),
+        ))?))))
     })
 }
 

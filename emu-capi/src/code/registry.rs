@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use emu_core::{Device, DeviceModel, MODELS};
 use emu_engine::Variable;
-use emu_isa::runs_on;
+use emu_isa::targets_for;
 use object::{Object, ObjectSection, ReadCache};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
@@ -109,8 +109,8 @@ pub fn default_device() -> Option<DeviceModel> {
     let programs = binaries.iter().map(|(_, binary)| binary.program.targets());
     let programs: Vec<_> = programs.chain(unregistered.as_deref().map(targets_of)).collect();
     let lacking = |model: &&DeviceModel| {
-        let runs = |code: &String| runs_on(code, model.target_id) || runs_on(code, model.with_xnack().target_id);
-        programs.iter().filter(|targets| !targets.iter().any(runs)).count()
+        let runnable = [model.target_id, model.with_xnack().target_id].map(targets_for).concat();
+        programs.iter().filter(|targets| !targets.iter().any(|code| runnable.contains(code))).count()
     };
     MODELS.iter().min_by_key(lacking).copied()
 }

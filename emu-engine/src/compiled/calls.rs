@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
 use emu_core::{Access, Fault, Kernel, PAGE};
-use emu_isa::ir::{LANES, Register, SHARED_APERTURE, Space};
+use emu_isa::ir::{Register, SHARED_APERTURE, Space};
 use emu_jit::{CheckedAccess, Context, Window};
 
 use super::{Code, Runner};
@@ -144,7 +144,7 @@ impl Services {
             for (index, &register) in (0..).zip(results) {
                 let (exec, words) = (wave.exec(), wave.words(register));
                 for lane in lanes_of(exec) {
-                    let place = lane * placement.groups / LANES * span
+                    let place = placement.group_of(lane) * span
                         + (placement.offsets[lane] + index * placement.word_stride) as usize;
                     let (place, bytes) =
                         (&mut buffer[place..], words[if register.is_uniform() { 0 } else { lane }].to_le_bytes());

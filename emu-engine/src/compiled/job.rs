@@ -80,15 +80,19 @@ impl Job {
 
     fn translate(&self) -> Result<Translated, Refusal> {
         let (code, descriptor) = (self.function.code(), &self.function.info().descriptor);
-        let waves = abi::waves(self.block, descriptor.thread_index_dimensions);
+        let waves = abi::waves(self.block, descriptor);
+        let lanes = descriptor.lanes as usize;
         Translated::new(&Kernel {
             processor: code.processor,
             descriptor,
             base: code.base,
             entry: self.function.program().start(code),
             code,
-            scalars: abi::first_scalars(descriptor, waves.len()),
-            waves: waves.into_iter().map(|(indices, active)| (bytemuck::cast(indices), active)).collect(),
+            scalars: &self.function.program().first_scalars,
+            waves: waves
+                .iter()
+                .map(|(indices, active)| (bytemuck::cast_slice(indices)[..lanes].into(), *active))
+                .collect(),
             threads: self.block.to_array(),
             launch_data: &self.launch_data,
             shared_bytes: self.shared_bytes,

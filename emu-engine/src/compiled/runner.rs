@@ -32,7 +32,7 @@ pub(crate) struct Runner {
     pub(super) services: Services,
     frames: Vec<Chunk>,
     /// A bit for each wave that has yet to finish an interrupted round.
-    unfinished: u32,
+    unfinished: u64,
 }
 
 /// How far a run got.

@@ -129,6 +129,8 @@ fn real<S: Simd, T: Real + Lane>(simd: S, site: &Site, operation: Alu) -> Option
         NegatedFma => |a: T, b: T, c: T| (-a).mul_add(b, c),
         Min => |a: T, b: T| math::minimum(a, b),
         Max => |a: T, b: T| math::maximum(a, b),
+        MinNumber => |a: T, b: T| math::least_number(a, b),
+        MaxNumber => |a: T, b: T| math::greatest_number(a, b),
         Equal => |a: T, b: T| a == b,
         NotEqual => |a: T, b: T| a != b,
         Less => |a: T, b: T| a < b,

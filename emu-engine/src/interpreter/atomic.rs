@@ -20,6 +20,13 @@ pub(super) fn combiner(operation: Atomic, ty: Type) -> Combiner {
         (Add, _) => |old, operand, _| old.wrapping_add(operand),
         (Sub, _) => |old, operand, _| old.wrapping_sub(operand),
         (ReverseSub, _) => |old, operand, _| operand.wrapping_sub(old),
+        (SubToZero, _) => |old, operand, _| old.saturating_sub(operand),
+        (SubIfEnough, _) => |old, operand, _| old.checked_sub(operand).unwrap_or(old),
+        (Wrap, _) => |old, operand, second| old.checked_sub(operand).unwrap_or(old.wrapping_add(second)),
+        (SwapMarkedWords, _) => |old, new, _| {
+            let taken = (new >> 31 & 0x1_0000_0001) * 0xffff_ffff;
+            old & !taken | new & taken & 0x7fff_ffff_7fff_ffff
+        },
         (Min, F32) => |old, operand, _| math::minimum(single(old), single(operand)).to_bits().into(),
         (Max, F32) => |old, operand, _| math::maximum(single(old), single(operand)).to_bits().into(),
         (Min, F64) => |old, operand, _| math::minimum(double(old), double(operand)).to_bits(),

@@ -22,6 +22,12 @@ pub(super) fn chunk_mask(mask: u64, chunk: usize) -> LaneMask {
     (mask >> (chunk * CHUNK_LANES)) as LaneMask
 }
 
+/// The chunks that may have active lanes. A wave of 32 has only the first half.
+#[inline(always)]
+pub(super) fn chunks_of(exec: u64) -> impl Iterator<Item = usize> {
+    (0..CHUNKS).take_while(move |&chunk| chunk != CHUNKS / 2 || exec >> 32 != 0)
+}
+
 /// The set bits of a mask, lowest first.
 #[inline(always)]
 pub(crate) fn lanes_of(mask: impl Into<u64>) -> impl Iterator<Item = usize> {

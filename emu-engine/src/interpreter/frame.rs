@@ -82,7 +82,7 @@ impl<'a> Squad<'a> {
     #[inline]
     pub fn new(launch: &'a Launch, block: &'a mut BlockMemory, waves: &'a mut [Box<Wave>]) -> Self {
         let storage_words = waves.iter().map(|wave| wave.memory.storage.len()).min().unwrap_or(0) * CHUNK_LANES;
-        assert!(storage_words >= FIRST_VECTOR + LANES);
+        assert!(storage_words >= FIRST_VECTOR + Place::THREAD_INDICES.len() * LANES);
         Self { launch, block, waves, storage_words, constants: &[] }
     }
 
@@ -189,15 +189,6 @@ impl Frame<'_> {
     #[inline(always)]
     pub(super) fn set_lane(&mut self, place: Place, lane: usize, word: u32) {
         self.words_mut(place, lane / CHUNK_LANES)[lane % CHUNK_LANES] = word;
-    }
-
-    /// Fills the first vector register, and activates the lanes in `exec`.
-    #[inline(always)]
-    pub(super) fn start_lanes(&mut self, thread_indices: &Row, exec: u64) {
-        self.set_double_word(Place::EXEC, exec);
-        for (chunk, words) in thread_indices.iter().enumerate() {
-            *self.words_mut(Place::FIRST_VECTOR, chunk) = words.0;
-        }
     }
 
     #[inline(always)]

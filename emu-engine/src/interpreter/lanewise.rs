@@ -1,6 +1,6 @@
 //! Turns a function of one lane, such as `|a: f32, b: f32| a + b`, into a step for a whole wave.
 
-use super::chunk::{CHUNK_LANES, CHUNKS, Words, chunk_mask};
+use super::chunk::{CHUNK_LANES, Words, chunk_mask, chunks_of};
 use super::place::Place;
 use super::placement::Site;
 use super::simd::{Simd, infallible_step};
@@ -188,7 +188,7 @@ impl Operands {
         let layout = <F::Output as Results>::Value::LAYOUT;
         let exec = frame.exec();
         let mut truths = 0;
-        for chunk in 0..CHUNKS {
+        for chunk in chunks_of(exec) {
             let a = load(simd, frame, self.arguments[0], F::LAYOUTS[0], chunk);
             let b = load(simd, frame, self.arguments[1], F::LAYOUTS[1], chunk);
             let c = load(simd, frame, self.arguments[2], F::LAYOUTS[2], chunk);

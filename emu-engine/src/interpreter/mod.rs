@@ -8,6 +8,7 @@ mod atomic;
 mod chunk;
 mod frame;
 mod lanewise;
+mod matrix;
 mod memory;
 mod place;
 mod placement;
@@ -94,6 +95,7 @@ fn step<S: Simd>(simd: S, site: &Site) -> Step {
         Op::Atomic(access, operation, ty) => {
             memory::atomic(simd, site, access, atomic::combiner(operation, ty), operation.is_on_floats(ty))
         }
+        Op::Matrix(ref product) => matrix::step(simd, site, product),
         Op::Texel(access) => texel::step(simd, site, access),
         Op::Fence => Box::new(|_| {
             std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
@@ -146,18 +148,20 @@ mod tests {
     /// Whatever the decoder accepts must have steps, and fit in the temporaries.
     #[test]
     fn random_machine_code_compiles() {
-        let descriptor = Descriptor { vector_registers: 512, first_accumulator: 256, ..Descriptor::default() };
         let mut random = fastrand::Rng::with_seed(1);
         let mut runnable = 0;
         for processor in Processor::ALL.into_iter().cycle().take(1_000_000) {
             // The long encodings, and those with a second word, would otherwise be rare.
             let first = match random.u8(..4) {
-                0 => 0xd000_0000 | random.u32(..1 << 26),
+                0 => 0xcc00_0000 + random.u32(..3 << 26),
                 1 => random.u32(..1 << 31) & !0x1ff | random.u32(249..=250),
                 _ => random.u32(..),
             };
-            let code = [first, random.u32(..), 0xbf81_0000];
-            let mode = random.u32(..) & 0x3f0;
+            let code = [first, random.u32(..), random.u32(..), 0xbf81_0000];
+            let lanes = *random.choice(processor.wave_sizes()).unwrap();
+            let descriptor =
+                Descriptor { lanes, vector_registers: 512, first_accumulator: 256, ..Descriptor::default() };
+            let mode = random.u32(..) & 0x80_03f0;
             let start =
                 Location { address: 0, mode, indexed_operands: random.u8(..16) * u8::from(random.u8(..8) == 0) };
             let block = lower_block(processor, &descriptor, bytemuck::cast_slice(&code), start);

@@ -7,8 +7,8 @@ use emu_isa::ir::{LANES, Register};
 
 use super::chunk::CHUNK_LANES;
 
-/// Values do not outlive their instruction, and none needs nearly as many at once.
-const TEMPORARIES: usize = 24;
+/// Values do not outlive their instruction. A matrix product has the most at once.
+const TEMPORARIES: usize = 128;
 
 /// A wave's storage, in words: scalar registers, temporaries, and vector registers.
 const SCC: usize = Register::SCALAR_COUNT as usize;
@@ -65,7 +65,11 @@ impl Place {
     /// Fills the slots that a step has no operand for.
     pub const UNUSED: Self = Self::new(0, true);
     pub const EXEC: [Self; 2] = [Self::new(SCC - 2, true), Self::new(SCC - 1, true)];
-    pub const FIRST_VECTOR: Self = Self::new(FIRST_VECTOR, false);
+    pub const THREAD_INDICES: [Self; 3] = [
+        Self::new(FIRST_VECTOR, false),
+        Self::new(FIRST_VECTOR + LANES, false),
+        Self::new(FIRST_VECTOR + 2 * LANES, false),
+    ];
 
     const fn new(index: usize, is_uniform: bool) -> Self {
         Self { index: index as u32, is_uniform, is_constant: false }
@@ -86,8 +90,8 @@ impl Place {
     }
 
     #[inline(always)]
-    pub fn scalar_register(index: usize) -> Self {
-        Self::new(index % SCC, true)
+    pub fn scalar_register(index: u16) -> Self {
+        Self::new(usize::from(index) % SCC, true)
     }
 
     /// The register `distance` beyond this one, if its file reaches that far in a storage of so many words.

@@ -104,7 +104,11 @@ impl Placer<'_> {
         let node = &self.nodes[index];
         let used: Vec<usize> = node.arguments.iter().flat_map(|value| &self.values[value.0]).copied().collect();
         if self.is_alias(node) {
-            return self.values.push(if let Op::Word(word) = node.op { vec![used[usize::from(word)]] } else { used });
+            return self.values.push(match node.op {
+                Op::Word(word) => vec![used[usize::from(word)]],
+                Op::Ballot => used.into_iter().take(node.shape.words.into()).collect(),
+                _ => used,
+            });
         }
         used.iter().for_each(|&atom| self.atoms[atom].last_use = index);
         if let Op::Write(register) = node.op {
@@ -143,7 +147,7 @@ impl Placer<'_> {
                 let (destination, source) = (self.constants.register(register), self.places_of(node.arguments[0])[0]);
                 self.copy(index, destination, source);
             }
-            Op::Wait(_) | Op::Flag => {}
+            Op::Flag => {}
             _ => self.place_work(index),
         }
     }

@@ -1,19 +1,21 @@
 //! Steps that move values among registers and lanes.
 
 use emu_isa::ir::{LANES, Op};
+use emu_jit::Word;
 
-use super::chunk::{CHUNK_LANES, CHUNKS, chunk_mask, lanes_of};
+use super::chunk::{CHUNK_LANES, CHUNKS, chunk_mask, chunks_of, lanes_of};
 use super::place::Place;
 use super::placement::Site;
 use super::simd::{Simd, infallible_step as step};
 use super::{Frame, Step};
-use crate::abi::FIRST_WAVE;
 
 type Wave = [u32; LANES];
 
 pub(super) fn step<S: Simd>(simd: S, site: &Site) -> Step {
     let ([a, a_high], [b], [c]) = (site.argument(0), site.argument(1), site.argument(2));
-    let result @ [low, high] = site.results();
+    let [low, high] = site.results();
+    // The low word goes last, since a one-word result has it in both places.
+    let set_result = move |frame: &mut Frame, value: u64| frame.set_double_word([high, low], value.rotate_left(32));
     match site.op {
         Op::Join if site.is_uniform && site.result.len() == 1 => {
             step!(simd, |frame| frame.set_word(low, frame.word(a)))
@@ -34,7 +36,7 @@ pub(super) fn step<S: Simd>(simd: S, site: &Site) -> Step {
             let lane = frame.word(a) as usize % LANES;
             frame.set_lanes(simd, c, lane / CHUNK_LANES, 1 << (lane % CHUNK_LANES), frame.words(b, 0));
         }),
-        Op::Ballot => step!(simd, |frame| frame.set_double_word(result, frame.double_word([a, a_high]) & frame.exec())),
+        Op::Ballot => step!(simd, |frame| set_result(frame, frame.double_word([a, a_high]) & frame.exec())),
         Op::Pull => step!(simd, |frame| {
             // The extra lane is where those that name no lane read their zero.
             let mut values = [0; LANES + 1];
@@ -49,11 +51,10 @@ pub(super) fn step<S: Simd>(simd: S, site: &Site) -> Step {
             lanes_of(frame.exec()).for_each(|lane| pushed[targets[lane] as usize % LANES] = values[lane]);
             set_active_words(simd, frame, low, &pushed);
         }),
-        Op::Query(query) => step!(simd, |frame| {
-            let answer = frame.launch.answer(query, frame.seat());
-            // The low word goes last, since a one-word result has it in both places.
-            frame.set_double_word([high, low], answer.rotate_left(32));
-        }),
+        Op::FirstLane => {
+            step!(simd, |frame| frame.set_word(low, frame.lane(a, frame.exec().trailing_zeros() as usize)))
+        }
+        Op::Query(query) => step!(simd, |frame| set_result(frame, frame.launch.answer(query, frame.seat()))),
         ref op => unreachable!("{op:?} needs no step"),
     }
 }
@@ -62,22 +63,31 @@ pub(super) fn step<S: Simd>(simd: S, site: &Site) -> Step {
 pub(super) fn start<S: Simd>(simd: S) -> Step {
     step!(simd, |frame| {
         let (launch, seat) = (frame.launch, frame.seat());
-        let (_, waves) = launch.block([0, 1, 2].map(|axis| frame.block_index(axis)));
-        let (thread_indices, exec) = &waves[seat.wave as usize];
-        let registers = &launch.scalar_registers;
-        registers
-            .words
-            .iter()
-            .enumerate()
-            .for_each(|(index, &word)| frame.set_word(Place::scalar_register(index), word));
-        for &(index, axis) in &registers.block_indices {
-            frame.set_word(Place::scalar_register(index), frame.block_index(axis));
+        let block = [0, 1, 2].map(|axis| frame.block_index(axis));
+        let (_, waves) = launch.block(block);
+        for &(register, origin) in &launch.function.program().first_scalars {
+            let word = match launch.data.resolve(origin) {
+                Word::Constant(word) => word,
+                Word::BlockIndex(axis) => block[axis],
+                Word::BlockIndexYz => block[1] | block[2] << 16,
+                Word::BlockInfo => waves.len() as u32 | u32::from(seat.wave == 0) << 31,
+                Word::WaveIndex => seat.wave << Word::WAVE_INDEX_SHIFT,
+                other => unreachable!("no register starts with {other:?}"),
+            };
+            frame.set_word(Place::scalar_register(register), word);
         }
-        if let Some(index) = registers.block_info {
-            let flag = if seat.wave == 0 { FIRST_WAVE } else { 0 };
-            frame.set_word(Place::scalar_register(index), waves.len() as u32 | flag);
+        let ((indices, exec), descriptor) = (&waves[seat.wave as usize], &launch.function.info().descriptor);
+        frame.set_double_word(Place::EXEC, *exec);
+        let (axes, mask) = if descriptor.has_packed_thread_index {
+            (1, u32::MAX)
+        } else {
+            (descriptor.thread_index_dimensions, 0x3ff)
+        };
+        for (axis, &place) in Place::THREAD_INDICES[..axes].iter().enumerate() {
+            for chunk in chunks_of(*exec) {
+                *frame.words_mut(place, chunk) = indices[chunk].0.map(|packed| packed >> (10 * axis) & mask);
+            }
         }
-        frame.start_lanes(thread_indices, *exec);
     })
 }
 
@@ -87,7 +97,7 @@ fn copy(simd: impl Simd, frame: &mut Frame, destination: Place, source: Place) {
         return frame.set_word(destination, frame.word(source));
     }
     let exec = frame.exec();
-    for chunk in 0..CHUNKS {
+    for chunk in chunks_of(exec) {
         frame.set_lanes(simd, destination, chunk, chunk_mask(exec, chunk), frame.words(source, chunk));
     }
 }

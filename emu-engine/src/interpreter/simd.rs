@@ -11,6 +11,8 @@ use super::{Frame, Outcome, Step};
 /// A value of such a type proves that the CPU has its instructions.
 pub(super) trait Simd: Copy + Send + Sync + 'static {
     const COMPILES_TO: Option<InstructionSet>;
+    /// How many chunks it can keep in registers, with some left over.
+    const HELD_CHUNKS: usize;
 
     fn detect() -> Option<Self>;
 
@@ -96,6 +98,7 @@ pub(super) struct Avx512(());
 
 impl Simd for Avx512 {
     const COMPILES_TO: Option<InstructionSet> = Some(InstructionSet::Avx512);
+    const HELD_CHUNKS: usize = 16;
 
     requiring!("avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512cd", "movbe", "bmi1", "bmi2", "lzcnt", "popcnt");
 
@@ -135,6 +138,7 @@ pub(super) struct Avx2(());
 
 impl Simd for Avx2 {
     const COMPILES_TO: Option<InstructionSet> = Some(InstructionSet::Avx2);
+    const HELD_CHUNKS: usize = 4;
 
     requiring!("avx2", "fma", "f16c", "movbe", "bmi1", "bmi2", "lzcnt", "popcnt");
 
@@ -184,6 +188,7 @@ pub(super) struct Baseline(());
 
 impl Simd for Baseline {
     const COMPILES_TO: Option<InstructionSet> = None;
+    const HELD_CHUNKS: usize = 2;
 
     requiring!("sse2");
 }

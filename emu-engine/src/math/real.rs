@@ -87,15 +87,25 @@ pub(crate) fn flush<T: Real>(value: T) -> T {
 }
 
 #[inline(always)]
-pub(crate) fn minimum<T: Real>(a: T, b: T) -> T {
+pub(crate) fn least_number<T: Real>(a: T, b: T) -> T {
     let lesser = if (a < b) | b.is_nan() { a } else { b };
-    unless_signalling(a, b, if a == b { a.bitwise_or(b) } else { lesser })
+    if a == b { a.bitwise_or(b) } else { lesser }
+}
+
+#[inline(always)]
+pub(crate) fn greatest_number<T: Real>(a: T, b: T) -> T {
+    let greater = if (a > b) | b.is_nan() { a } else { b };
+    if a == b { -(-a).bitwise_or(-b) } else { greater }
+}
+
+#[inline(always)]
+pub(crate) fn minimum<T: Real>(a: T, b: T) -> T {
+    unless_signalling(a, b, least_number(a, b))
 }
 
 #[inline(always)]
 pub(crate) fn maximum<T: Real>(a: T, b: T) -> T {
-    let greater = if (a > b) | b.is_nan() { a } else { b };
-    unless_signalling(a, b, if a == b { -(-a).bitwise_or(-b) } else { greater })
+    unless_signalling(a, b, greatest_number(a, b))
 }
 
 #[inline(always)]

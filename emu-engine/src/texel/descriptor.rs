@@ -1,7 +1,13 @@
 //! The fields of the hardware's descriptors, and the descriptors that the runtime makes for textures and surfaces.
 
-use emu_core::{AddressMode, ArrayShape, ChannelKind, Reading, Sampling, TexelFormat, TextureLayout, TextureView};
+use emu_core::{
+    AddressMode, ArrayShape, ChannelKind, Device, Reading, Sampling, TexelFormat, TextureLayout, TextureView,
+};
 
+use emu_isa::ir::BufferFormat;
+use emu_isa::{Generation, Processor};
+
+use super::buffer::RangeCheck;
 use super::format::{CHANNEL_BITS, Number, ONE, X, ZERO};
 
 /// Its first bit, numbered through all words as in AMD's manuals, and its width.
@@ -36,16 +42,20 @@ pub(super) mod buffer {
 
     pub const BASE: Field = Field(0, 48);
     pub const STRIDE: Field = Field(48, 14);
-    pub const IS_SWIZZLED: Field = Field(63, 1);
+    /// Before gfx11, and from then on.
+    pub const IS_SWIZZLED: [Field; 2] = [Field(63, 1), Field(62, 2)];
     pub const RECORDS: Field = Field(64, 32);
     pub const NUMBER_FORMAT: Field = Field(108, 3);
     pub const DATA_FORMAT: Field = Field(111, 4);
+    /// From gfx10 on, these replace the two above.
+    pub const FORMAT: Field = Field(108, 7);
+    pub const RANGE_CHECK: Field = Field(124, 2);
     pub const ADDS_LANE: Field = Field(119, 1);
     /// Zero, unless this is really an image's descriptor.
     pub const TYPE: Field = Field(126, 2);
 }
 
-/// Sizes are one less than they are, and the base counts units of 256 bytes.
+/// This is gfx9's layout, for every generation. Sizes are one less than they are, and the base counts units of 256 bytes.
 pub(super) mod image {
     use super::Field;
 
@@ -85,7 +95,7 @@ pub(super) mod sampler {
 
 /// The hardware's descriptor, then what AMD's device libraries read after it: HSA's numbers for the type and the order
 /// of the channels, and the width.
-pub fn describe_view(view: &TextureView) -> [u32; 12] {
+pub fn describe_view(device: &Device, view: &TextureView) -> [u32; 12] {
     let mut words = [0; 12];
     let mut set = |field: Field, value: u64| field.set(&mut words, value);
     let TexelFormat { bits, channels, .. } = view.format;
@@ -99,8 +109,17 @@ pub fn describe_view(view: &TextureView) -> [u32; 12] {
             set(buffer::BASE, view.address);
             set(buffer::STRIDE, view.format.bytes());
             set(buffer::RECORDS, texels.into());
-            set(buffer::DATA_FORMAT, data_format);
-            set(buffer::NUMBER_FORMAT, number(view) as u64);
+            let format = BufferFormat { data: data_format as u8, number: number(view) as u8 };
+            match Processor::named(device.model().target_id).map(Processor::generation) {
+                Some(later @ (Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12)) => {
+                    set(buffer::FORMAT, BufferFormat::all(later).position(|known| known == format).unwrap_or(0) as u64);
+                    set(buffer::RANGE_CHECK, RangeCheck::Index as u64);
+                }
+                _ => {
+                    set(buffer::DATA_FORMAT, format.data.into());
+                    set(buffer::NUMBER_FORMAT, format.number.into());
+                }
+            }
             texels
         }
         TextureLayout::Image { shape, pitch, levels } => {

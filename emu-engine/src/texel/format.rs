@@ -1,5 +1,7 @@
 //! Between the bits of a texel, its channels as 32-bit numbers, and a kernel's registers.
 
+use emu_isa::Generation;
+use emu_isa::ir::BufferFormat;
 use half::f16;
 
 use super::descriptor::{SELECTOR, buffer};
@@ -71,17 +73,24 @@ impl Format {
     }
 
     /// An instruction with its `own` format takes the channels in order.
-    pub fn of_buffer(descriptor: &[u32], own: Option<(u8, u8)>) -> Result<Option<Self>, Cause> {
-        let Some((data, number)) = own else {
-            return Self::new(buffer::DATA_FORMAT.of(descriptor), buffer::NUMBER_FORMAT.of(descriptor), descriptor);
+    pub fn of_buffer(generation: Generation, descriptor: &[u32], own: Option<u8>) -> Result<Option<Self>, Cause> {
+        let in_descriptor = match generation {
+            Generation::Gfx9 => buffer::DATA_FORMAT.of(descriptor) | buffer::NUMBER_FORMAT.of(descriptor) << 4,
+            Generation::Gfx10 => buffer::FORMAT.of(descriptor),
+            _ => buffer::FORMAT.of(descriptor) & 63,
         };
+        let code = own.unwrap_or(in_descriptor as u8);
+        let found =
+            BufferFormat::decode(generation, code).ok_or_else(|| unsupported(format_args!("the format {code}")));
+        let BufferFormat { data, number } = found?;
         let in_order = |format: Self| {
             let missing = [ZERO, ZERO, ZERO, ONE];
             let selector =
                 |channel: usize| if format.bits[channel] > 0 { X + channel as u64 } else { missing[channel] };
             Self { selectors: [0, 1, 2, 3].map(selector), ..format }
         };
-        Ok(Self::new(data.into(), number.into(), descriptor)?.map(in_order))
+        Ok(Self::new(data.into(), number.into(), descriptor)?
+            .map(|format| if own.is_some() { in_order(format) } else { format }))
     }
 
     pub fn is_integer(&self) -> bool {

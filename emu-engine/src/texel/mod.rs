@@ -44,8 +44,9 @@ pub(crate) fn access(
     let mut wave = Wave { launch, access, exec, operands };
     match access.resource {
         Resource::Buffer { displacement, is_indexed, format } => {
-            let buffer = Buffer::new(&descriptor, is_indexed).map_err(whole_wave)?;
-            let format = Format::of_buffer(&descriptor, format).map_err(whole_wave)?;
+            let buffer = Buffer::new(launch, &descriptor, is_indexed).map_err(whole_wave)?;
+            let generation = launch.function.code().processor.generation();
+            let format = Format::of_buffer(generation, &descriptor, format).map_err(whole_wave)?;
             wave.transfer(format, |[index, offset, ..]| {
                 let (address, bytes_in_range) = buffer.locate(index, offset, displacement, uniform[0]);
                 format.filter(|format| bytes_in_range >= format.bytes as u64).and(Some(address))
@@ -60,6 +61,13 @@ pub(crate) fn access(
                     wave.transfer(Some(image.format), |coordinates| image.locate(coordinates, has_level))
                 }
                 TexelAction::Measure => wave.each_lane(|[level, ..], _| Ok(image.measure(level))),
+                TexelAction::Gather { counts_texels, channel } => {
+                    let sampler = Sampler::new(&uniform, &image, counts_texels).map_err(whole_wave)?;
+                    let chosen = |texel| image.format.registers_of(texel, access.is_half)[usize::from(channel)];
+                    wave.each_lane(|point, _| {
+                        Ok(sampler.gather(point, |address| read(launch, address, &image.format))?.map(chosen))
+                    })
+                }
                 TexelAction::Sample { counts_texels } => {
                     let sampler = Sampler::new(&uniform, &image, counts_texels).map_err(whole_wave)?;
                     let fetch = |address| read(launch, address, &image.format);

@@ -47,33 +47,13 @@ impl<'a> Sampler<'a> {
     /// `fetch` reads the channels of the texel at an address.
     #[inline(always)]
     pub fn sample(&self, point: Quad, fetch: impl Fn(u64) -> Result<Quad, Cause>) -> Result<Quad, Cause> {
-        let Image { axes, first: level, has_layer, .. } = *self.image;
-        let coordinate = |index: usize| f64::from(f32::from_bits(point[index]));
-        // For each axis the texels on both sides, and the weight of the second.
-        let (mut neighbours, mut weights) = ([[0; 2]; 3], [0.; 3]);
-        if has_layer {
-            neighbours[2][0] = ((coordinate(axes) + 0.5) as u64).min(level.counts[2] - 1);
-        }
-        for axis in 0..axes {
-            let exact = (coordinate(axis) * self.scales[axis]).clamp(-FURTHEST, FURTHEST);
-            let steps = (exact + 0.5_f64.copysign(exact)) as i64;
-            let steps = if self.is_linear { steps - STEPS / 2 } else { steps };
-            let texel = |index| fold(index, level.counts[axis] as i64, self.modes[axis]);
-            neighbours[axis][0] = texel(steps.div_euclid(STEPS));
-            if self.is_linear {
-                neighbours[axis][1] = texel(steps.div_euclid(STEPS) + 1);
-                weights[axis] = steps.rem_euclid(STEPS) as f64 / STEPS as f64;
-            }
-        }
-        let corner = |sides: usize| {
-            let place = [0, 1, 2].map(|axis| neighbours[axis][sides >> axis & 1]);
-            level.locate(place).map_or(Ok([0; 4]), &fetch)
-        };
+        let (neighbours, weights) = self.surroundings(point, self.is_linear);
+        let corner = |sides| self.corner(&neighbours, sides).map_or(Ok([0; 4]), &fetch);
         if !self.is_linear {
             return corner(0);
         }
         let mut sums = [0.; 4];
-        for sides in 0..1 << axes {
+        for sides in 0..1 << self.image.axes {
             let share = |axis: usize| if sides >> axis & 1 == 1 { weights[axis] } else { 1. - weights[axis] };
             let weight = share(0) * share(1) * share(2);
             // An infinity that has no weight must not make a NaN.
@@ -83,6 +63,42 @@ impl<'a> Sampler<'a> {
             }
         }
         Ok(sums.map(|sum| (sum as f32).to_bits()))
+    }
+
+    /// The four texels around a point: anticlockwise, from the lower left.
+    pub fn gather(&self, point: Quad, fetch: impl Fn(u64) -> Result<Quad, Cause>) -> Result<[Quad; 4], Cause> {
+        let (neighbours, _) = self.surroundings(point, true);
+        let corner = |sides| self.corner(&neighbours, sides).map_or(Ok([0; 4]), &fetch);
+        Ok([corner(2)?, corner(3)?, corner(1)?, corner(0)?])
+    }
+
+    /// For each axis the texels on both sides, and the weight of the second. Unless `is_linear`, only the nearest.
+    #[inline(always)]
+    fn surroundings(&self, point: Quad, is_linear: bool) -> ([[u64; 2]; 3], [f64; 3]) {
+        let Image { axes, first: level, has_layer, .. } = *self.image;
+        let coordinate = |index: usize| f64::from(f32::from_bits(point[index]));
+        let (mut neighbours, mut weights) = ([[0; 2]; 3], [0.; 3]);
+        if has_layer {
+            neighbours[2][0] = ((coordinate(axes) + 0.5) as u64).min(level.counts[2] - 1);
+        }
+        for axis in 0..axes {
+            let exact = (coordinate(axis) * self.scales[axis]).clamp(-FURTHEST, FURTHEST);
+            let steps = (exact + 0.5_f64.copysign(exact)) as i64;
+            let steps = if is_linear { steps - STEPS / 2 } else { steps };
+            let texel = |index| fold(index, level.counts[axis] as i64, self.modes[axis]);
+            neighbours[axis][0] = texel(steps.div_euclid(STEPS));
+            if is_linear {
+                neighbours[axis][1] = texel(steps.div_euclid(STEPS) + 1);
+                weights[axis] = steps.rem_euclid(STEPS) as f64 / STEPS as f64;
+            }
+        }
+        (neighbours, weights)
+    }
+
+    /// `sides` has a bit for each axis.
+    #[inline(always)]
+    fn corner(&self, neighbours: &[[u64; 2]; 3], sides: usize) -> Option<u64> {
+        self.image.first.locate([0, 1, 2].map(|axis| neighbours[axis][sides >> axis & 1]))
     }
 }
 

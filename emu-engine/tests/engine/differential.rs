@@ -3,91 +3,135 @@
 use emu_isa::Processor;
 use emu_testkit::run;
 
-use crate::{compiling_sets, disassembly, on_emulator, source};
+use crate::targets::{self, Target};
+use crate::{compiling_sets, disassembly};
 
 /// Both sides must round where the source says, and wrap where it overflows.
-const EXACTLY: [&str; 5] = ["-w", "-fwrapv", "-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none"];
+const EXACTLY: [&str; 4] = ["-fwrapv", "-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none"];
 
-fn check(name: &str, flags: &[&str]) {
-    let program = source(name).flags(EXACTLY).flags(flags).program();
-    for processor in Processor::ALL {
-        let run_with = |set| run(on_emulator(&program, processor).env("HIPEMU_SIMD", set));
-        let reports: Vec<_> = compiling_sets().chain(["baseline"]).map(run_with).collect();
+/// Runs in the interpreter on each instruction set, and if it is optimised in compiled code on one.
+fn check(name: &str, flags: &[&str], targets: Vec<Target>) {
+    for (turn, target) in (name.len()..).zip(targets) {
+        let program = target.source(name, &[&EXACTLY[..], flags].concat()).program();
+        let interpreted = compiling_sets().chain(["baseline"]).map(|set| (set, "off"));
+        let is_compiled = flags.contains(&"-O3") || std::env::var_os("HIPEMU_JIT").is_some();
+        let compiled = compiling_sets().cycle().nth(turn).filter(|_| is_compiled).map(|set| (set, "always"));
+        let report = |(set, jit)| run(target.run(&program).envs([("HIPEMU_SIMD", set), ("HIPEMU_JIT", jit)]));
+        let reports: Vec<_> = interpreted.chain(compiled).map(report).collect();
         let cases: u32 = reports[0].split_once(" cases").and_then(|(count, _)| count.parse().ok()).expect(&reports[0]);
         assert!(cases > 0);
-        assert!(reports.iter().all(|report| *report == reports[0]), "results depend on the host CPU: {reports:?}");
-        disassembly::assert_agrees_with_objdump(&program, processor);
+        assert!(
+            reports.iter().all(|report| *report == reports[0]),
+            "on {target}, results depend on the host: {reports:?}"
+        );
+        disassembly::assert_agrees_with_objdump(&program, target);
     }
 }
 
-/// Compiling every kernel for every processor and instruction set would take too long: `HIPEMU_JIT=always` does that.
-fn check_compiled(name: &str, flags: &[&str]) {
-    let (program, turn) = (source(name).flags(EXACTLY).flags(flags).program(), name.len());
-    let processor = Processor::ALL[turn % Processor::ALL.len()];
-    let set = compiling_sets().nth(turn / 2 % 2).unwrap_or("avx2");
-    let report = |jit| run(on_emulator(&program, processor).envs([("HIPEMU_SIMD", set), ("HIPEMU_JIT", jit)]));
-    assert_eq!(report("always"), report("off"));
+fn any(turn: usize) -> Vec<Target> {
+    targets::some(turn, 2, |_| true)
 }
 
 macro_rules! programs {
-    ($($name:ident $($flag:literal)*),*) => {
+    ($($turn:literal $name:ident $($flag:literal)*),*) => {
         $(mod $name {
+            use super::{any, check};
+
             #[test]
             fn o0_v5() {
-                super::check(stringify!($name), &["-O0", "-mcode-object-version=5", $($flag),*]);
+                check(stringify!($name), &["-O0", "-mcode-object-version=5", $($flag),*], any($turn + 6));
             }
 
             #[test]
             fn o1_v4() {
-                super::check(stringify!($name), &["-O1", "-mcode-object-version=4", $($flag),*]);
+                check(stringify!($name), &["-O1", "-mcode-object-version=4", $($flag),*], any($turn + 4));
             }
 
             #[test]
             fn o2_v6() {
-                super::check(stringify!($name), &["-O2", "-mcode-object-version=6", $($flag),*]);
+                check(stringify!($name), &["-O2", "-mcode-object-version=6", $($flag),*], any($turn + 2));
             }
 
             #[test]
             fn o3_v5() {
-                super::check(stringify!($name), &["-O3", "-mcode-object-version=5", $($flag),*]);
-            }
-
-            #[test]
-            fn compiled() {
-                super::check_compiled(stringify!($name), &["-O3", "-mcode-object-version=5", $($flag),*]);
+                check(stringify!($name), &["-O3", "-mcode-object-version=5", $($flag),*], any($turn));
             }
         })*
     };
 }
 
-programs!(integer, float, conversion, math, control, block, wave, assembly, denormals "-fgpu-flush-denormals-to-zero");
+programs!(0 block, 1 wave, 2 integer, 3 float, 4 control, 5 conversion, 6 math, 7 denormals "-fgpu-flush-denormals-to-zero");
 
-#[test]
-fn flat_pointers_to_private_memory_in_compiled_code() {
-    check_compiled("control", &["-O1", "-mcode-object-version=4"]);
+/// For programs that mostly differ between instruction sets.
+fn each_that(is_suitable: impl Fn(Processor) -> bool) -> Vec<Target> {
+    targets::some(0, usize::MAX, |target| !target.is_generic() && is_suitable(target.processor()))
 }
 
 #[test]
-fn atomics_that_the_compiler_combines_with_dpp() {
-    check("block", &["-munsafe-fp-atomics", "-mllvm", "-amdgpu-atomic-optimizer-strategy=DPP"]);
+fn instructions_that_compilers_seldom_choose() {
+    check("assembly", &["-O3"], targets::some(0, 4, |target| !target.is_generic()));
+}
+
+#[test]
+fn instructions_of_recent_processors() {
+    check(
+        "recent",
+        &["-O3"],
+        targets::some(0, 5, |target| !target.is_generic() && target.processor() >= Processor::Gfx950),
+    );
+}
+
+#[test]
+fn rare_ways_to_memory() {
+    check("memory", &["-O3"], targets::varied());
+}
+
+#[test]
+fn floats_of_eight_bits_and_fewer() {
+    check(
+        "minifloats",
+        &["-O3"],
+        each_that(|it| matches!(it, Processor::Gfx942 | Processor::Gfx950 | Processor::Gfx1200)),
+    );
+}
+
+#[test]
+fn matrix_products() {
+    check(
+        "matrix",
+        &["-O3"],
+        each_that(|it| !matches!(it, Processor::Gfx906 | Processor::Gfx1030 | Processor::Gfx1150)),
+    );
 }
 
 #[test]
 fn buffers_with_their_ranges_and_formats() {
-    check("buffers", &[]);
+    check("buffers", &["-O3"], targets::some(0, 6, |target| !target.is_generic()));
+}
+
+#[test]
+fn flat_pointers_to_private_memory_in_compiled_code() {
+    let program =
+        targets::GFX90A.source("control", &[&EXACTLY[..], &["-O1", "-mcode-object-version=4"]].concat()).program();
+    run(targets::GFX90A.run(&program).env("HIPEMU_JIT", "always"));
+}
+
+#[test]
+fn atomics_that_the_compiler_combines_with_dpp() {
+    check("block", &["-munsafe-fp-atomics", "-mllvm", "-amdgpu-atomic-optimizer-strategy=DPP"], any(1));
 }
 
 #[test]
 fn arguments_that_are_preloaded_into_registers() {
-    check("conversion", &["-mllvm", "-amdgpu-kernarg-preload-count=16"]);
+    check("conversion", &["-mllvm", "-amdgpu-kernarg-preload-count=16"], each_that(|it| it == Processor::Gfx942));
 }
 
 #[test]
 fn calls_and_a_dispatch_packet_without_optimisation_in_v4() {
-    check("block", &["-O0", "-mcode-object-version=4"]);
+    check("block", &["-O0", "-mcode-object-version=4"], any(0));
 }
 
 #[test]
 fn rounding_modes_other_than_to_nearest() {
-    check("rounding", &[]);
+    check("rounding", &[], any(0));
 }

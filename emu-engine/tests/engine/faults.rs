@@ -9,25 +9,24 @@ use emu_core::{
 use emu_engine::{LoadError, Module};
 use emu_isa::{FormatError, Processor};
 
-use crate::source;
+use crate::targets::{self, Target};
 
 struct Gpu {
+    target: Target,
     device: &'static Device,
     module: Arc<Module>,
 }
 
-fn bundle() -> Vec<u8> {
-    fs::read(source("faults").flag("-w").bundle()).unwrap()
+fn bundle(target: Target) -> Vec<u8> {
+    fs::read(target.source("faults", &[]).bundle()).unwrap()
 }
 
-/// Runs `test` on the first of two devices, for each processor and in each tier.
+/// Runs `test` on the first of two devices, for several targets and in each tier.
 fn on_each_processor(test: impl Fn(&Gpu)) {
-    for (processor, jit) in
-        Processor::ALL.into_iter().flat_map(|processor| [(processor, Jit::Off), (processor, Jit::Always)])
-    {
-        let devices = vec![format!("{}:memory=1G", processor.name()).parse().unwrap(); 2];
+    for (target, jit) in targets::varied().into_iter().flat_map(|target| [(target, Jit::Off), (target, Jit::Always)]) {
+        let devices = vec![format!("{}:memory=1G", target.device).parse().unwrap(); 2];
         let device = &Runtime::new(Options { devices, jit, ..Options::default() }).unwrap().devices()[0];
-        test(&Gpu { device, module: Module::load(device, &bundle()).unwrap() });
+        test(&Gpu { target, device, module: Module::load(device, &bundle(target)).unwrap() });
     }
 }
 
@@ -117,7 +116,12 @@ fn a_stack_ends_at_the_limit_that_the_program_sets() {
 
 #[test]
 fn the_grid_barrier_needs_a_cooperative_launch() {
-    on_each_processor(|gpu| gpu.assert_fails("grid_barrier", 0, FaultKind::Trap, &["hipLaunchCooperativeKernel"]));
+    on_each_processor(|gpu| {
+        // Later processors have no such barrier.
+        if gpu.target.processor() < Processor::Gfx1200 {
+            gpu.assert_fails("grid_barrier", 0, FaultKind::Trap, &["hipLaunchCooperativeKernel"]);
+        }
+    });
 }
 
 #[test]
@@ -125,7 +129,7 @@ fn what_cannot_be_run_is_named_when_it_is_reached() {
     on_each_processor(|gpu| {
         gpu.run("unknown_instruction", 0).unwrap();
         gpu.assert_fails("unknown_instruction", 1, FaultKind::Unsupported, &["unknown instruction 0xbfff0000"]);
-        let phrases = ["`v_cubeid_f32 v0, v1, v2, v3` is not implemented", "--kernels"];
+        let phrases = ["`s_sethalt 1` is not implemented", "--kernels"];
         gpu.assert_fails("unimplemented_instruction", 0, FaultKind::Unsupported, &phrases);
         gpu.assert_fails("other_rounding", 0, FaultKind::Unsupported, &["v_ldexp_f32", "rounding"]);
     });
@@ -144,10 +148,10 @@ fn past_its_end_shared_memory_ignores_writes_and_reads_as_zero() {
 #[test]
 fn every_truncation_of_a_bundle_is_refused() {
     on_each_processor(|gpu| {
-        let compressed = fs::read(source("faults").flags(["-w", "--offload-compress"]).bundle()).unwrap();
+        let compressed = fs::read(gpu.target.source("faults", &["--offload-compress"]).bundle()).unwrap();
         assert!(compressed.starts_with(b"CCOB") && Module::load(gpu.device, &compressed).is_ok());
         for (bundle, length) in
-            [bundle(), compressed].iter().flat_map(|it| (0..it.len()).step_by(37).map(move |n| (it, n)))
+            [bundle(gpu.target), compressed].iter().flat_map(|it| (0..it.len()).step_by(37).map(move |n| (it, n)))
         {
             let error = Module::load(gpu.device, &bundle[..length]).err();
             assert!(matches!(error, Some(LoadError::Format(FormatError::Truncated(_)))), "{length}: {error:?}");
@@ -158,7 +162,7 @@ fn every_truncation_of_a_bundle_is_refused() {
 #[test]
 fn damaged_code_objects_are_refused_or_loaded_without_a_panic() {
     on_each_processor(|gpu| {
-        let (whole, mut random) = (bundle(), fastrand::Rng::with_seed(1));
+        let (whole, mut random) = (bundle(gpu.target), fastrand::Rng::with_seed(1));
         let outcomes = (0..3000).map(|_| {
             let mut bundle = whole.clone();
             (0..40).for_each(|_| bundle[random.usize(..whole.len())] = random.u8(..));

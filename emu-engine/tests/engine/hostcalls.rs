@@ -3,19 +3,17 @@
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
-use emu_isa::Processor;
 use emu_testkit::run;
 
-use crate::{on_emulator, source};
+use crate::targets;
 
-/// One command for each processor and each way of finding the hostcall buffer.
+/// One command for each of two targets and each way of finding the hostcall buffer.
 fn commands(what: &str) -> impl Iterator<Item = Command> {
     let builds =
         [["-O0", "-mcode-object-version=5"], ["-O3", "-mcode-object-version=4"], ["-O3", "-mcode-object-version=6"]];
-    let programs = builds.into_iter().map(|flags| source("hostcalls").flag("-w").flags(flags).program());
-    programs.flat_map(move |program| {
-        Processor::ALL.map(|processor| {
-            let mut command = on_emulator(&program, processor);
+    builds.into_iter().enumerate().flat_map(move |(turn, flags)| {
+        targets::some(turn, 2, |_| true).into_iter().map(move |target| {
+            let mut command = target.run(&target.source("hostcalls", &flags).program());
             command.arg(what);
             command
         })
@@ -40,10 +38,10 @@ fn every_thread_of_a_large_grid_prints_its_line_whole() {
 
 #[test]
 fn buffered_printf_prints_the_same_text_at_each_run_of_a_graph() {
-    let program = source("hostcalls").flags(["-w", "-mprintf-kind=buffered"]).program();
-    for processor in Processor::ALL {
+    for target in targets::some(0, 2, |_| true) {
+        let program = target.source("hostcalls", &["-mprintf-kind=buffered"]).program();
         let text = |what| {
-            let output = run(on_emulator(&program, processor).arg(what));
+            let output = run(target.run(&program).arg(what));
             output[..output.rfind("result").unwrap()].to_owned()
         };
         assert_eq!(text("formats-twice"), text("host-formats").repeat(2));

@@ -1,26 +1,39 @@
-//! Instructions on images, which only gfx90a has. The conformance suite covers what HIP's headers make of them.
+//! Instructions on images, and what HIP's headers make of textures on each generation.
 
 use std::path::PathBuf;
 
-use emu_isa::Processor::Gfx90a;
-use emu_testkit::{Hip, run};
+use emu_isa::Processor;
+use emu_testkit::run;
 
-use crate::on_emulator;
+use crate::targets::{self, GFX90A};
 
 fn program() -> PathBuf {
-    Hip::file("tests/programs/images.hip").target(Gfx90a.name()).flag("-w").program()
+    GFX90A.source("images", &[]).program()
 }
 
 #[test]
 fn levels_layers_masks_and_halves_reach_the_right_channels() {
-    let report = run(&mut on_emulator(&program(), Gfx90a));
+    let report = run(&mut GFX90A.run(&program()));
     assert!(report.starts_with("6 cases"), "{report}");
-    crate::disassembly::assert_agrees_with_objdump(&program(), Gfx90a);
+    crate::disassembly::assert_agrees_with_objdump(&program(), GFX90A);
+}
+
+#[test]
+fn textures_and_surfaces_work_wherever_there_are_images() {
+    let has_images = |processor| !matches!(processor, Processor::Gfx942 | Processor::Gfx950);
+    for target in
+        targets::some(0, 5, |target| has_images(target.processor()) && target.processor() != Processor::Gfx90a)
+    {
+        let program = target.source("textures", &[]).program();
+        let report = run(&mut target.run(&program));
+        assert!(report.starts_with("8 cases"), "{target}: {report}");
+        crate::disassembly::assert_agrees_with_objdump(&program, target);
+    }
 }
 
 #[test]
 fn a_forged_descriptor_does_not_reach_pageable_memory() {
-    let output = on_emulator(&program(), Gfx90a).arg("forge").output().unwrap();
+    let output = GFX90A.run(&program()).arg("forge").output().unwrap();
     let message = String::from_utf8_lossy(&output.stderr);
     assert!(!output.status.success() && message.contains("illegal write of 8 bytes"), "{message}");
 }

@@ -6,13 +6,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use emu_isa::Processor;
-
-use crate::{on_emulator, source};
+use crate::targets::GFX90A;
 
 /// What the log says became of the kernel `hot`, or of `recursive`.
 fn fates(jit: &str, cache: &Path) -> [String; 2] {
-    let mut command = on_emulator(&source("tiers").program(), Processor::ALL[0]);
+    let mut command = GFX90A.run(&GFX90A.source("tiers", &[]).program());
     let output =
         command.envs([("HIPEMU_JIT", jit), ("HIPEMU_LOG", "1")]).env("XDG_CACHE_HOME", cache).output().unwrap();
     let log = String::from_utf8(output.stderr).unwrap();
@@ -34,8 +32,7 @@ fn files_in(cache: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn a_kernel_that_keeps_running_is_compiled() {
-    let (mut command, cache) =
-        (on_emulator(&source("tiers").program(), Processor::ALL[0]), tempfile::tempdir().unwrap());
+    let (mut command, cache) = (GFX90A.run(&GFX90A.source("tiers", &[]).program()), tempfile::tempdir().unwrap());
     command.arg("keep running").envs([("HIPEMU_JIT", "auto"), ("HIPEMU_LOG", "1")]).env("XDG_CACHE_HOME", cache.path());
     let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);

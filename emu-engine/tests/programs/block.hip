@@ -17,7 +17,7 @@ void indices(dim3 grid, dim3 block) {
     u32 which = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
     out[which * blockDim.x * blockDim.y * blockDim.z + thread] += u64(which) << 32 | gridDim.z << 24 | __lane_id() << 16 | thread;
   });
-  expect("indices", out, [&](size_t i) { return i / threads << 32 | grid.z << 24 | i % threads % 64 << 16 | i % threads; });
+  expect("indices", out, [&](size_t i) { return i / threads << 32 | grid.z << 24 | i % threads % LANES << 16 | i % threads; });
 }
 
 // Each thread reads what another stored, at a distance that gives consecutive, identical or scattered addresses.

@@ -40,12 +40,14 @@ __device__ __noinline__ int nest(long depth) {
 }
 __global__ void recurse(long depth) { sink = nest(depth); }
 
+#if GFX < 0x1200
 __global__ void grid_barrier(int*) { __builtin_amdgcn_ds_gws_barrier(2, 0); }
+#endif
 
 __global__ void unknown_instruction(int* is_reached) {
   if (is_reached) asm volatile(".long 0xbfff0000");
 }
-__global__ void unimplemented_instruction(int*) { asm volatile("v_cubeid_f32 v0, v1, v2, v3" ::: "v0"); }
+__global__ void unimplemented_instruction(int*) { asm volatile("s_sethalt 1"); }
 __global__ void other_rounding(int*) { asm volatile("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 3\nv_ldexp_f32 v0, v0, v0" ::: "v0"); }
 
 __global__ void past_shared_memory(int* out) {

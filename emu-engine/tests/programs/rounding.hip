@@ -6,8 +6,13 @@
 // The volatile copies keep the arithmetic between the two changes of mode.
 #define ON_HOST(mode, Result, ...) \
   ({ std::fesetround(mode); volatile auto x = a, y = b, z = c; volatile Result result = __VA_ARGS__; std::fesetround(FE_TONEAREST); static_cast<Result>(result); })
+#if GFX < 0x1030
+#define SET_ROUNDING "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), "
+#else
+#define SET_ROUNDING "s_round_mode "
+#endif
 #define ON_DEVICE(mode, Result, text) \
-  ({ Result result; asm("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), " #mode "\ns_nop 1\n" text "\ns_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), 0" \
+  ({ Result result; asm(SET_ROUNDING #mode "\ns_nop 1\n" text "\n" SET_ROUNDING "0" \
                         : "=&v"(result) : "v"(a), "v"(b), "v"(c)); result; })
 #define IN_MODE(device, host, Result, T, text, ...) \
   MEANS((T a, T b, T c), ON_DEVICE(device, Result, text), ON_HOST(host, Result, __VA_ARGS__))

@@ -1,6 +1,6 @@
 //! The encodings of scalar arithmetic and control flow.
 
-use super::{Decoded, Reader, Table, opcodes};
+use super::{Decoded, LITERAL, Reader, Table, opcodes};
 use crate::instruction::{Form, Format, ScalarForm, Signature};
 
 impl Reader<'_> {
@@ -23,7 +23,10 @@ impl Reader<'_> {
         let register = self.scalar_registers(self.field(16, 7), format.words());
         match mnemonic.stem {
             "setreg_imm32" => form.sources.push((self.literal()?, Format::U32)),
-            stem if stem == "setreg" || stem.starts_with("cmpk") => form.sources.push((register?, format)),
+            "version" => {}
+            stem if ["setreg", "cmpk", "waitcnt"].iter().any(|start| stem.starts_with(start)) => {
+                form.sources.push((register?, format))
+            }
             _ => form.destination = Some(register?),
         }
         Ok((mnemonic, Form::Scalar(form)))
@@ -41,10 +44,16 @@ impl Reader<'_> {
         if let Some(result) = signature.result {
             form.destination = Some(self.scalar_registers(self.field(16, 7), result.words())?);
         }
-        for (position, format) in [0, 8].into_iter().zip(signature.sources) {
-            form.sources.push((self.source(self.field(position, 8), format.words())?, format));
+        let (first, second) = (self.field(0, 8), self.field(8, 8));
+        let codes = if mnemonic.stem == "fmamk" { [first, LITERAL, second] } else { [first, second, LITERAL] };
+        for (code, format) in codes.into_iter().zip(signature.sources) {
+            form.sources.push((self.source(code, format.words())?, format));
         }
-        form.immediate = (mnemonic.stem == "set_gpr_idx_on").then(|| self.field(8, 8) as u16);
+        form.immediate = match mnemonic.stem {
+            "set_gpr_idx_on" => Some(second as u16),
+            "sendmsg_rtn" => Some(first as u16),
+            _ => None,
+        };
         Ok((mnemonic, Form::Scalar(form)))
     }
 }

@@ -1,26 +1,76 @@
-//! What a memory instruction does, read from its name. Every path to memory shares these words.
+//! Memory instructions. What one does is read from its name, and every path to memory shares these words.
 
-use super::{Class, Format, Mnemonic};
-use crate::ir::{Atomic, TexelAction, Type};
+use arrayvec::ArrayVec;
+
+use super::{Class, Format, Mnemonic, Operand};
+use crate::Generation;
+use crate::ir::{Atomic, CacheBits, TexelAction, Type};
+
+#[derive(Clone, Debug)]
+pub(crate) struct MemoryForm {
+    pub path: Path,
+    pub action: Action,
+    pub destination: Option<Operand>,
+    /// In vector registers.
+    pub address: Option<Operand>,
+    pub data: ArrayVec<Operand, 2>,
+    /// In scalar registers: an address, or a buffer's descriptor.
+    pub base: Option<Operand>,
+    pub scalar_offset: Option<Operand>,
+    /// Absent only where a scalar access has no constant offset.
+    pub offset: Option<i32>,
+    /// Two elements move. The two bytes of the offset count in this many elements.
+    pub pair_stride: Option<u8>,
+    /// Each lane's word follows that of the lane before.
+    pub adds_lane: bool,
+    pub policy: Policy,
+}
+
+/// How an instruction reaches memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Path {
+    Scalar,
+    ScalarBuffer,
+    Shared,
+    Flat,
+    Global,
+    Scratch,
+    Buffer { has_index: bool, has_offset: bool },
+}
+
+/// What an instruction asks of the caches.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Policy {
+    /// `glc` or `sc0`; `slc` or `nt`; and `scc`, `sc1` or `dlc`.
+    Flags([bool; 3]),
+    /// On gfx12: how soon the data will be needed again, and who must see it, from compute unit to system.
+    Scoped { hint: u8, scope: u8 },
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Action {
     Load(Movement),
     Store(Movement),
-    /// Each lane's word goes to shared memory instead of a register.
+    /// Each lane's element goes to shared memory instead of a register.
     LoadToShared(Movement),
+    /// Lanes load, and then exchange pieces of so many bits.
+    Transpose(Movement, u32),
     Texel(Texel),
     Atomic {
         operation: Atomic,
         ty: Type,
     },
+    /// Adds the number of active lanes to a counter, or subtracts it. All of them get its old value.
+    Count(Atomic),
     /// Waits for, writes back or invalidates caches.
     Fence,
     Clock,
     WallClock,
     /// Lanes exchange values through the hardware of shared memory, without touching it.
     Swizzle,
-    Pull,
+    Pull {
+        reads_inactive: bool,
+    },
     Push,
 }
 
@@ -30,8 +80,6 @@ pub(crate) struct Movement {
     pub is_signed: bool,
     /// Only this half of the register takes part.
     pub half: Option<Half>,
-    /// Two elements move. Their offsets count in this many elements.
-    pub pair_stride: Option<u8>,
 }
 
 /// An access that converts between a format in memory and whole numbers or floats in registers.
@@ -42,8 +90,8 @@ pub(crate) struct Texel {
     pub channels: u8,
     /// Channels take half a register each, starting with this half.
     pub half: Option<Half>,
-    /// The instruction's own data format and number format.
-    pub format: Option<(u8, u8)>,
+    /// The instruction's own format, as its generation numbers them.
+    pub format: Option<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,88 +100,114 @@ pub(crate) enum Half {
     High,
 }
 
+impl Policy {
+    /// For an atomic.
+    pub fn returns_old(self) -> bool {
+        match self {
+            Self::Flags([first, ..]) => first,
+            Self::Scoped { hint, .. } => hint & 1 == 1,
+        }
+    }
+
+    pub fn cache_bits(self, generation: Generation, is_atomic: bool) -> CacheBits {
+        match self {
+            Self::Flags([coherent, streaming, third]) => {
+                CacheBits { coherent, streaming, system: third && generation == Generation::Gfx9 }
+            }
+            Self::Scoped { hint, scope } => CacheBits {
+                coherent: scope > 0 || is_atomic && self.returns_old(),
+                streaming: hint >> u8::from(is_atomic) == 1,
+                system: scope == 3,
+            },
+        }
+    }
+}
+
 impl Movement {
+    /// As many as 32 registers, each of which moves if it has its bit in M0.
+    pub const BLOCK_BYTES: u8 = 128;
+
     /// The registers of one element.
     pub fn words(&self) -> u8 {
         self.bytes.div_ceil(4)
     }
+
+    /// Reads the likes of `dwordx4`, `sbyte` and `i8`.
+    fn named(unit: &str, half: Option<Half>) -> Option<Self> {
+        let (bytes, is_signed) = match unit {
+            "byte" | "ubyte" | "sbyte" => (1, unit == "sbyte"),
+            "short" | "ushort" | "sshort" => (2, unit == "sshort"),
+            "dword" => (4, false),
+            "block" => (Self::BLOCK_BYTES, false),
+            _ if let Some(count) = unit.strip_prefix("dwordx") => (4 * count.parse::<u8>().ok()?, false),
+            _ => Format::parse(unit).map(|format| ((format.bits / 8) as u8, format.class == Class::Signed))?,
+        };
+        Some(Self { bytes, is_signed, half })
+    }
 }
 
 impl Texel {
-    pub fn words(&self) -> u8 {
-        (self.channels.count_ones() as u8).div_ceil(if self.half.is_some() { 2 } else { 1 })
+    /// The channels that go to registers. A gather has one channel of four texels.
+    pub fn registered_channels(&self) -> u8 {
+        if matches!(self.action, TexelAction::Gather { .. }) { 15 } else { self.channels }
     }
 
-    /// Reads the likes of `xyz` and `d16_hi_x`.
-    fn named(action: TexelAction, text: &str) -> Self {
-        let (half, channels) = text.rsplit_once('_').unwrap_or(("", text));
-        Self { action, channels: (1 << channels.len()) - 1, half: half_named(half), format: None }
+    pub fn words(&self) -> u8 {
+        (self.registered_channels().count_ones() as u8).div_ceil(if self.half.is_some() { 2 } else { 1 })
     }
 }
 
 impl Action {
-    pub fn of(mnemonic: &Mnemonic) -> Option<Self> {
-        let (prefix, rest) = mnemonic.name.split_once('_')?;
-        if prefix == "ds" {
-            return Self::of_shared(mnemonic);
-        }
-        let (verb, object) = rest.split_once('_').unwrap_or((rest, ""));
-        match verb {
-            "load" | "store" if let Some(channels) = object.strip_prefix("format_") => {
-                let action = if verb == "load" { TexelAction::Load } else { TexelAction::Store };
-                Some(Self::Texel(Texel::named(action, channels)))
+    pub fn of(mnemonic: &Mnemonic, lanes: u32) -> Option<Self> {
+        let words: Vec<_> =
+            mnemonic.plain.split('_').skip(1).filter(|word| !matches!(*word, "buffer" | "scratch")).collect();
+        let has = |word| words.contains(&word);
+        let half = has("d16").then(|| if has("hi") { Half::High } else { Half::Low });
+        let movement = || words.iter().find_map(|unit| Movement::named(unit, half));
+        let texel = |action| Texel { action, channels: (1 << words[words.len() - 1].len()) - 1, half, format: None };
+        Some(match words[0] {
+            _ if has("src2") => return None,
+            "load" if has("format") => Self::Texel(texel(TexelAction::Load)),
+            "store" if has("format") => Self::Texel(texel(TexelAction::Store)),
+            "load" if has("lds") => Self::LoadToShared(movement()?),
+            "load" if has("tr") => {
+                (lanes == 32).then_some(Self::Transpose(movement()?, mnemonic.last_format.bits / 8))?
             }
-            "load" if let Some(unit) = object.strip_prefix("lds_") => movement_of_unit(unit).map(Self::LoadToShared),
-            "load" => movement_of_unit(object).map(Self::Load),
-            "store" => movement_of_unit(object).map(Self::Store),
-            "atomic" => {
-                let (object, bits) = object.strip_suffix("_x2").map_or((object, 32), |object| (object, 64));
-                let integer = |class| Format { class, bits };
-                match object {
-                    "smin" | "smax" => Self::atomic(&object[1..], integer(Class::Signed)),
-                    "umin" | "umax" => Self::atomic(&object[1..], integer(Class::Unsigned)),
-                    _ if mnemonic.first_format.is_float() => {
-                        Self::atomic(mnemonic.stem.trim_start_matches("atomic_"), mnemonic.first_format)
-                    }
-                    _ => Self::atomic(object, integer(Class::Unsigned)),
-                }
-            }
-            "wbl2" | "invl2" | "inv" | "wbinvl1" | "dcache" => Some(Self::Fence),
-            "memtime" => Some(Self::Clock),
-            "memrealtime" => Some(Self::WallClock),
-            _ => None,
-        }
+            "read" if has("tr") => Self::Transpose(movement()?, mnemonic.last_format.bits),
+            "load" | "read" | "read2" | "read2st64" => Self::Load(movement()?),
+            "store" | "write" | "write2" | "write2st64" => Self::Store(movement()?),
+            "wb" | "wbl2" | "inv" | "invl2" | "wbinv" | "wbinvl1" | "gl0" | "gl1" => Self::Fence,
+            "dcache" if !has("discard") => Self::Fence,
+            "memtime" => Self::Clock,
+            "memrealtime" => Self::WallClock,
+            "swizzle" => Self::Swizzle,
+            "bpermute" => Self::Pull { reads_inactive: has("fi") },
+            "permute" => Self::Push,
+            "append" => Self::Count(Atomic::Add),
+            "consume" => Self::Count(Atomic::Sub),
+            _ => Self::atomic(&words, mnemonic.last_format)?,
+        })
     }
 
-    fn of_shared(mnemonic: &Mnemonic) -> Option<Self> {
-        let format = mnemonic.first_format;
-        let movement = |pair_stride| Movement {
-            bytes: (format.bits / 8) as u8,
-            is_signed: format.class == Class::Signed,
-            half: half_named(mnemonic.tail),
-            pair_stride,
+    /// Early names give the type by a letter and by `x2`.
+    fn atomic(words: &[&str], named_format: Format) -> Option<Self> {
+        let is_noise = |word: &str| matches!(word, "atomic" | "rtn" | "num" | "x2") || Format::parse(word).is_some();
+        let name = words.iter().copied().filter(|word| !is_noise(word)).collect::<Vec<_>>().join("_");
+        let (name, class) = match &name[..] {
+            "smin" | "smax" => (&name[1..], Class::Signed),
+            "umin" | "umax" => (&name[1..], Class::Unsigned),
+            "fmin" | "fmax" | "fcmpswap" => (&name[1..], Class::Float),
+            name => (name, named_format.class),
         };
-        match mnemonic.stem {
-            "read" => Some(Self::Load(movement(None))),
-            "read2" => Some(Self::Load(movement(Some(1)))),
-            "read2st64" => Some(Self::Load(movement(Some(64)))),
-            "write" => Some(Self::Store(movement(None))),
-            "write2" => Some(Self::Store(movement(Some(1)))),
-            "write2st64" => Some(Self::Store(movement(Some(64)))),
-            "swizzle" => Some(Self::Swizzle),
-            "bpermute" => Some(Self::Pull),
-            "permute" => Some(Self::Push),
-            stem => Self::atomic(&stem.replace("_rtn", ""), format),
-        }
-    }
-
-    fn atomic(name: &str, format: Format) -> Option<Self> {
         let operation = match name {
-            "swap" | "wrxchg" => Atomic::Swap,
-            "cmpswap" | "cmpst" => Atomic::CompareSwap,
+            "swap" | "wrxchg" | "wrxchg2" | "wrxchg2st64" => Atomic::Swap,
+            "cmpswap" | "cmpst" | "cmpstore" => Atomic::CompareSwap,
             "add" => Atomic::Add,
             "sub" => Atomic::Sub,
             "rsub" => Atomic::ReverseSub,
+            "csub" | "sub_clamp" => Atomic::SubToZero,
+            "cond_sub" => Atomic::SubIfEnough,
+            "wrap" => Atomic::Wrap,
             "min" => Atomic::Min,
             "max" => Atomic::Max,
             "and" => Atomic::And,
@@ -142,31 +216,12 @@ impl Action {
             "inc" => Atomic::Increment,
             "dec" => Atomic::Decrement,
             "mskor" => Atomic::MaskOr,
+            "condxchg32" => Atomic::SwapMarkedWords,
+            "pk_add" if class == Class::Bfloat => Atomic::AddBfloats,
             "pk_add" => Atomic::AddHalves,
-            "pk_add_bf16" => Atomic::AddBfloats,
             _ => return None,
         };
-        let is_packed = format.bits == 16;
-        Some(Self::Atomic { operation, ty: if is_packed { Type::U32 } else { format.working_type() } })
+        let format = Format { class, bits: if words.contains(&"x2") { 64 } else { named_format.bits } };
+        Some(Self::Atomic { operation, ty: if format.bits == 16 { Type::U32 } else { format.working_type() } })
     }
-}
-
-fn half_named(suffix: &str) -> Option<Half> {
-    match suffix {
-        "d16" => Some(Half::Low),
-        "d16_hi" => Some(Half::High),
-        _ => None,
-    }
-}
-
-/// Reads the likes of `dwordx4` and `sbyte_d16_hi`.
-fn movement_of_unit(text: &str) -> Option<Movement> {
-    let (unit, suffix) = text.split_once('_').unwrap_or((text, ""));
-    let bytes = match unit {
-        "byte" | "ubyte" | "sbyte" => 1,
-        "short" | "ushort" | "sshort" => 2,
-        "dword" => 4,
-        _ => 4 * unit.strip_prefix("dwordx")?.parse::<u8>().ok()?,
-    };
-    Some(Movement { bytes, is_signed: matches!(unit, "sbyte" | "sshort"), half: half_named(suffix), pair_stride: None })
 }

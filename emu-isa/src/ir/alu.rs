@@ -54,6 +54,9 @@ pub enum Alu {
     /// For floats: a quiet NaN loses, a signalling one wins, and −0 is below +0.
     Min,
     Max,
+    /// For floats: any NaN loses.
+    MinNumber,
+    MaxNumber,
     Equal,
     /// True for NaN, unlike the other comparisons.
     NotEqual,

@@ -3,10 +3,11 @@
 use std::cell::{Cell, RefCell};
 use std::ops;
 
-use super::{Alu, Block, Exit, LANES, Location, Node, Op, Register, Shape, Type, Value};
+use super::{Alu, Block, Exit, LANES, Location, MAX_ARGUMENTS, Node, Op, Register, Shape, Type, Value};
 
-#[derive(Default)]
 pub(crate) struct Builder {
+    /// Of the wave.
+    pub lanes: u32,
     nodes: RefCell<Vec<Node>>,
     /// Of the instruction being lowered.
     pub address: Cell<u64>,
@@ -21,6 +22,10 @@ pub(crate) struct Expr<'b> {
 }
 
 impl Builder {
+    pub fn new(lanes: u32) -> Self {
+        Self { lanes, nodes: RefCell::default(), address: Cell::default() }
+    }
+
     pub fn finish(self, exit: Exit, next: Location) -> Block {
         let mut block = Block { nodes: self.nodes.into_inner(), exit, next };
         block.prune();
@@ -73,8 +78,27 @@ impl Builder {
         if let [only] = parts {
             return Expr { builder: self, value: only.value, ty: only.ty.unsigned() };
         }
+        if parts.len() > MAX_ARGUMENTS {
+            return self.join(&parts.chunks(MAX_ARGUMENTS).map(|some| self.join(some)).collect::<Vec<_>>());
+        }
         let words = parts.iter().map(|part| part.shape().words).sum();
         self.emit(Op::Join, parts, words, parts.iter().all(Expr::is_uniform))
+    }
+
+    /// The opposite of [`Expr::element`], for values that have no other bits.
+    pub fn pack<'b>(&'b self, values: impl IntoIterator<Item = Expr<'b>>, bits: u32) -> Expr<'b> {
+        let mut words: Vec<Expr> = Vec::new();
+        for (index, value) in (0..).zip(values) {
+            let (value, offset) = (value.cast(value.ty.unsigned()), i64::from(index * bits % 32));
+            match words.last_mut() {
+                Some(last) if offset > 0 => *last = *last | value << offset,
+                _ => words.push(value),
+            }
+            if offset > 0 && offset + i64::from(bits) > 32 {
+                words.push(value >> (32 - offset));
+            }
+        }
+        self.join(&words)
     }
 
     pub fn read(&self, register: Register) -> Expr<'_> {
@@ -88,7 +112,30 @@ impl Builder {
     }
 
     pub fn exec(&self) -> Expr<'_> {
-        self.join(&Register::EXEC.map(|register| self.read(register)))
+        let words = Register::EXEC.into_iter().take(self.mask_words().into());
+        self.join(&words.map(|register| self.read(register)).collect::<Vec<_>>())
+    }
+
+    pub fn set_exec(&self, mask: Expr) {
+        (0..self.mask_words()).for_each(|index| self.write(Register::EXEC[usize::from(index)], mask.word(index)));
+    }
+
+    /// A constant mask, without the lanes that the wave lacks.
+    pub fn mask(&self, bits: u64) -> Expr<'_> {
+        self.constant(if self.lanes == 64 { Type::U64 } else { Type::U32 }, bits)
+    }
+
+    /// Emits operations for other lanes than the active ones.
+    pub fn with_exec<T>(&self, mask: Expr, emit: impl FnOnce() -> T) -> T {
+        let old = self.exec();
+        self.set_exec(mask);
+        let emitted = emit();
+        self.set_exec(old);
+        emitted
+    }
+
+    fn mask_words(&self) -> u8 {
+        (self.lanes / 32) as u8
     }
 
     fn push(&self, op: Op, arguments: &[Expr], shape: Shape, ty: Type) -> Expr<'_> {
@@ -243,6 +290,16 @@ impl<'b> Expr<'b> {
         }
     }
 
+    /// The `index`th of the values of so many bits that this one holds. Other bits may follow it.
+    pub fn element(self, index: u32, bits: u32) -> Self {
+        let (word, offset) = ((index * bits / 32) as u8, i64::from(index * bits % 32));
+        match offset + i64::from(bits) {
+            64 => self.builder.join(&[self.word(word), self.word(word + 1)]),
+            33.. => self.word(word) >> offset | self.word(word + 1) << (32 - offset),
+            _ => self.word(word) >> offset,
+        }
+    }
+
     /// For a truth value.
     pub fn select(self, if_true: Self, if_false: impl IntoExpr<'b>) -> Self {
         if_true.apply(Alu::Select, &[if_false.beside(if_true), self])
@@ -250,10 +307,10 @@ impl<'b> Expr<'b> {
 
     /// For a truth value: the mask of the active lanes in which it holds.
     pub fn ballot(self) -> Self {
-        self.builder.emit(Op::Ballot, &[self], 2, true)
+        self.builder.emit(Op::Ballot, &[self], self.builder.mask_words(), true)
     }
 
-    /// For a 64-bit mask: each lane's own bit.
+    /// For a mask: each lane's own bit.
     pub fn lane_bit(self) -> Self {
         self.builder.push(Op::LaneBit, &[self], Shape { words: 1, is_bool: true, is_uniform: false }, Type::Bool)
     }

@@ -67,6 +67,10 @@ pub enum Atomic {
     Sub,
     /// The operand minus memory.
     ReverseSub,
+    /// These three subtract if memory has as much. If not they store zero, nothing, or the sum with the second operand.
+    SubToZero,
+    SubIfEnough,
+    Wrap,
     Min,
     Max,
     And,
@@ -78,6 +82,8 @@ pub enum Atomic {
     Decrement,
     /// Clears the operand's bits, then sets the second operand's.
     MaskOr,
+    /// Stores each word of the operand whose top bit is set, without that bit.
+    SwapMarkedWords,
     /// Two 16-bit floats in a word.
     AddHalves,
     AddBfloats,

@@ -6,6 +6,7 @@
 
 mod alu;
 mod builder;
+mod matrix;
 mod memory;
 mod prune;
 mod texel;
@@ -14,10 +15,13 @@ use arrayvec::ArrayVec;
 
 pub use self::alu::{Alu, Direction, Type};
 pub(crate) use self::builder::{Builder, Expr};
+pub use self::matrix::{MatrixProduct, Run, Tile};
 pub use self::memory::{Access, Atomic, CacheBits, PRIVATE_APERTURE, SHARED_APERTURE, Space};
-pub use self::texel::{Resource, TexelAccess, TexelAction};
+pub use self::texel::{BufferFormat, Resource, TexelAccess, TexelAction};
 
+/// Of the larger wave. In a wave of 32 the other lanes are never active, and a mask is one word.
 pub const LANES: usize = 64;
+const MAX_ARGUMENTS: usize = 8;
 
 /// Where a wave is. The same code lowers differently under different modes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,7 +48,7 @@ pub struct Value(pub usize);
 #[derive(Clone, Debug)]
 pub struct Node {
     pub op: Op,
-    pub arguments: ArrayVec<Value, 8>,
+    pub arguments: ArrayVec<Value, MAX_ARGUMENTS>,
     pub shape: Shape,
     /// Of the machine instruction that this came from.
     pub address: u64,
@@ -106,7 +110,7 @@ pub enum Op {
     /// (lane, value)
     WriteLane(u16),
 
-    /// (truth): the 64-bit mask of the active lanes in which it holds.
+    /// (truth): the mask of the active lanes in which it holds.
     Ballot,
     /// (mask): each lane's own bit.
     LaneBit,
@@ -114,6 +118,10 @@ pub enum Op {
     Pull,
     /// (value, lane): what the highest active lane that named this one sent, or zero.
     Push,
+    /// (value): the value in the first active lane.
+    FirstLane,
+    /// (A, B, C), in every lane.
+    Matrix(Box<MatrixProduct>),
 
     /// (address...): zero-extended to whole words.
     Load(Access),
@@ -127,8 +135,6 @@ pub enum Op {
     Texel(TexelAccess),
     /// Orders the memory operations before it with those after it, for every observer.
     Fence,
-    /// The fields of an `s_waitcnt`. Every operation here completes at once, so only a checker cares.
-    Wait(u16),
     Query(Query),
 }
 
@@ -137,7 +143,7 @@ impl Op {
     pub fn may_poll(&self) -> bool {
         match self {
             Self::Load(access) | Self::UniformLoad(access) | Self::Atomic(access, ..) => access.cache.is_coherent(),
-            Self::Query(_) => true,
+            Self::Query(query) => matches!(query, Query::Clock | Query::WallClock),
             _ => false,
         }
     }
@@ -150,9 +156,10 @@ pub enum Query {
     Clock,
     /// 64 bits, at its wall clock rate.
     WallClock,
-    /// The HW_ID register: where on the device the wave runs.
-    HardwareId,
-    /// Which of the device's dies it runs on.
+    /// The wave's number in its block.
+    Wave,
+    /// The compute unit that it runs on, counted within its die.
+    Unit,
     Die,
 }
 

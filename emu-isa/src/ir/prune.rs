@@ -32,7 +32,7 @@ impl Block {
                     overwritten.push(register);
                     true
                 }
-                Op::Write(_) | Op::WriteIndexed(_) | Op::WriteLane(_) | Op::Fence | Op::Wait(_) => true,
+                Op::Write(_) | Op::WriteIndexed(_) | Op::WriteLane(_) | Op::Fence => true,
                 // Even a load can fault.
                 Op::Load(_) | Op::UniformLoad(_) | Op::Store(_) | Op::Atomic(..) | Op::Texel(_) => true,
                 _ => false,

@@ -1,10 +1,10 @@
 //! What vector instructions compute, from sources that are already in their working types.
 
-use super::operands::{flush, saturate};
-use super::rounding::narrow;
+use super::conversion::next_random;
+use super::operands::{IEEE_MODE, flush, saturate};
 use super::{Lowering, Refusal, Result};
-use crate::instruction::{Class, Format, Operand};
-use crate::ir::{Alu, Direction, Expr, Type};
+use crate::instruction::Format;
+use crate::ir::{Alu, Expr, Type};
 
 impl<'b> Lowering<'b> {
     /// The result of the instruction with this stem, and its carry or flag if it has one.
@@ -33,6 +33,8 @@ impl<'b> Lowering<'b> {
         match stem {
             _ if stem.starts_with("cvt") => self.conversion(stem, sources),
             _ if stem.starts_with("dot") => self.dot_product(sources),
+            _ if stem.starts_with("cube") => cube_map(stem, sources),
+            _ if ["min", "max", "med"].iter().any(|start| stem.starts_with(start)) => self.extreme(stem, sources),
             _ => any_type(stem, sources).or_else(|| match sources.first()?.ty.is_float() {
                 true => self.float(stem, sources),
                 false => self.integer(stem, sources),
@@ -56,6 +58,11 @@ impl<'b> Lowering<'b> {
             ("or", &[a, b]) => a | b,
             ("xor", &[a, b]) => a ^ b,
             ("xnor", &[a, b]) => !(a ^ b),
+            ("xor3", &[a, b, c]) => a ^ b ^ c,
+            ("prng", &[a]) => next_random(a),
+            ("ashr_pk", &[a, b, by]) => {
+                self.ir.pack([a, b].map(|value| saturate(value >> by, self.mnemonic.first_format) & 0xff), 8)
+            }
             ("or3", &[a, b, c]) => a | b | c,
             ("and_or", &[a, b, c]) => a & b | c,
             ("xad", &[a, b, c]) => (a ^ b) + c,
@@ -79,6 +86,15 @@ impl<'b> Lowering<'b> {
             ("mbcnt_lo", &[mask, sum]) => (below(0) & mask).apply(Alu::CountOnes, &[]) + sum,
             ("mbcnt_hi", &[mask, sum]) => (below(1) & mask).apply(Alu::CountOnes, &[]) + sum,
             ("sad", &[a, b, sum]) => self.pairs(a, b).fold(sum, |sum, (_, a, b)| sum + distance(a, b)),
+            // The same sums, at four offsets in the first source.
+            ("qsad_pk" | "mqsad_pk" | "mqsad", &[a, b, sums]) => {
+                let (one, bits) = (if stem == "qsad_pk" { "sad" } else { "msad" }, self.mnemonic.first_format.bits);
+                let sum = |index| {
+                    let sum = self.integer(one, &[(a >> i64::from(8 * index)).word(0), b, sums.element(index, bits)]);
+                    sum.map(|sum| sum.bit_field(0, bits))
+                };
+                self.ir.pack((0..4).map(sum).collect::<Option<Vec<_>>>()?, bits)
+            }
             ("sad_hi", &[a, b, sum]) => self.pairs(a, b).fold(sum, |sum, (_, a, b)| sum + (distance(a, b) << 16)),
             ("msad", &[a, b, sum]) => {
                 self.pairs(a, b).fold(sum, |sum, (_, a, b)| sum + b.differs_from(0).select(distance(a, b), 0))
@@ -98,6 +114,13 @@ impl<'b> Lowering<'b> {
         let format = self.mnemonic.last_format;
         let is_half = format == Format::F16;
         Some(match (stem, sources) {
+            ("fma_legacy" | "fmac_legacy", &[a, b, c]) if !is_half => {
+                (a.differs_from(0.) & b.differs_from(0.)).select(a.apply(Alu::Fma, &[b, c]), c)
+            }
+            ("mullit", &[a, b, c]) => {
+                let least = b.like(f64::from(f32::MIN));
+                (least.is_below(b) & c.like(0.).is_below(c)).select(legacy_product(a, b), least)
+            }
             ("fma" | "fmac" | "fmamk" | "fmaak" | "fma_legacy", &[a, b, c]) => {
                 a.apply(if is_half { Alu::FmaToOdd } else { Alu::Fma }, &[b, c])
             }
@@ -132,44 +155,10 @@ impl<'b> Lowering<'b> {
             ("ldexp", &[a, exponent]) => a.apply(Alu::Ldexp, &[exponent]),
             ("frexp_mant", &[a]) => a.apply(Alu::Mantissa, &[]),
             ("frexp_exp", &[a]) => a.apply(Alu::Exponent, &[]),
-            ("div_fmas", &[a, b, c]) => {
-                a.apply(Alu::DivFmas, &[b, c, self.read(Operand::VCC, Format::MASK).ok()?.lane_bit()])
-            }
+            ("div_fmas", &[a, b, c]) => a.apply(Alu::DivFmas, &[b, c, self.vcc().ok()?.lane_bit()]),
             ("div_fixup" | "div_fixup_legacy", &[a, b, c]) => a.apply(Alu::DivFixup, &[b, c]),
             ("trig_preop", &[a, segment]) => a.apply(Alu::TrigPreop, &[segment]),
             ("pack", &[low, high]) => pack_halves(low.convert(Type::F16), high.convert(Type::F16)),
-            _ => return None,
-        })
-    }
-
-    fn conversion(&self, stem: &str, sources: &[Expr<'b>]) -> Option<Expr<'b>> {
-        let to = self.mnemonic.first_format;
-        let convert = |value: Expr<'b>| match to.class {
-            Class::Unsigned | Class::Signed if to.bits < 32 && value.ty.is_float() => {
-                saturate(value.convert(Type::I32), to)
-            }
-            Class::Unsigned | Class::Signed if to.bits < 32 => saturate(value, to),
-            _ => value.convert(to.working_type()),
-        };
-        let normalise = |value: Expr<'b>| {
-            let (least, scale) = if to.class == Class::Signed { (-1., 32767.) } else { (0., 65535.) };
-            let scaled = value.convert(Type::F64).max(least).min(1.) * scale;
-            convert(value.equals(value).select(scaled, 0.).apply(Alu::RoundEven, &[]))
-        };
-        Some(match (stem, sources) {
-            ("cvt", &[a]) => match self.mnemonic.tail {
-                "" => convert(a),
-                byte => convert(a.bit_field(8 * byte.strip_prefix("ubyte")?.parse::<u32>().ok()?, 8)),
-            },
-            ("cvt_flr", &[a]) => convert(a.apply(Alu::Floor, &[])),
-            ("cvt_rpi", &[a]) => convert((a + 0.5).apply(Alu::Floor, &[])),
-            ("cvt_off", &[a]) => convert(a) * (1. / 16.),
-            ("cvt_norm", &[a]) => normalise(a),
-            ("cvt_pknorm", &[low, high]) => pack_halves(normalise(low), normalise(high)),
-            ("cvt_pkrtz", &[low, high]) => pack_halves(half_towards_zero(low), half_towards_zero(high)),
-            ("cvt_pk", &[low, high]) if self.mnemonic.last_format.bits == 32 && to.bits == 16 => {
-                pack_halves(convert(low), convert(high))
-            }
             _ => return None,
         })
     }
@@ -183,12 +172,68 @@ impl<'b> Lowering<'b> {
         }))
     }
 
-    /// The elements that two words hold in the instruction's source format, each pair with its offset in bits.
+    /// The elements that two words hold in the instruction's source formats, each pair with its offset in bits.
     fn pairs(&self, a: Expr<'b>, b: Expr<'b>) -> impl Iterator<Item = (u32, Expr<'b>, Expr<'b>)> {
-        let format = self.mnemonic.last_format;
-        let element = move |word: Expr<'b>, offset: u32| self.widen(word >> i64::from(offset), format);
-        (0..32).step_by(format.bits as usize).map(move |offset| (offset, element(a, offset), element(b, offset)))
+        let (first, second) = (self.mnemonic.middle_format, self.mnemonic.last_format);
+        let element = move |word: Expr<'b>, offset: u32, format| self.widen(word >> i64::from(offset), format);
+        let offsets = (0..32).step_by(second.bits as usize);
+        offsets.map(move |offset| (offset, element(a, offset, first), element(b, offset, second)))
     }
+
+    /// The stems that end in `num` ignore a NaN, and those that are spelt out pass it on.
+    fn extreme(&self, stem: &str, sources: &[Expr<'b>]) -> Option<Expr<'b>> {
+        let ignores_nan = sources[0].ty.is_float() && (stem.ends_with("_num") || self.next.mode & IEEE_MODE == 0);
+        let choose = |plain, number| {
+            move |a: Expr<'b>, b| match stem.contains("imum") {
+                true => is_ordered(a, b).select(a.apply(number, &[b]), a + b),
+                false => a.apply(if ignores_nan { number } else { plain }, &[b]),
+            }
+        };
+        let (min, max) = (choose(Alu::Min, Alu::MinNumber), choose(Alu::Max, Alu::MaxNumber));
+        Some(match (&stem.trim_end_matches("_num").replace("imum", "")[..], sources) {
+            ("min", &[a, b]) => min(a, b),
+            ("max", &[a, b]) => max(a, b),
+            ("min3", &[a, b, c]) => min(min(a, b), c),
+            ("max3", &[a, b, c]) => max(max(a, b), c),
+            ("minmax", &[a, b, c]) => max(min(a, b), c),
+            ("maxmin", &[a, b, c]) => min(max(a, b), c),
+            ("med3", &[a, b, c]) => {
+                let median = max(min(a, b), min(max(a, b), c));
+                if a.ty.is_float() {
+                    (is_ordered(a, b) & c.equals(c)).select(median, min(min(a, b), c))
+                } else {
+                    median
+                }
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// The face that a direction points at, the coordinates on that face, or twice the direction's longest axis.
+fn cube_map<'b>(stem: &str, sources: &[Expr<'b>]) -> Option<Expr<'b>> {
+    let &[x, y, z] = sources else { return None };
+    let minus = |value: Expr<'b>| value ^ i64::from(i32::MIN);
+    let by_sign = |axis: Expr<'b>, negative: Expr<'b>, positive| axis.is_below(0.).select(negative, positive);
+    let face = |axis: Expr<'b>, first: f64| by_sign(axis, axis.like(first + 1.), axis.like(first));
+    let [along_x, along_y, along_z] = match stem {
+        "cubeid" => [face(x, 0.), face(y, 2.), face(z, 4.)],
+        "cubesc" => [by_sign(x, z, minus(z)), x, by_sign(z, minus(x), x)],
+        "cubetc" => [minus(y), by_sign(y, minus(z), z), minus(y)],
+        _ => [x + x, y + y, z + z],
+    };
+    let [x, y, z] = [x, y, z].map(|axis| axis.and_not(i64::from(i32::MIN)));
+    Some((x.is_at_most(z) & y.is_at_most(z)).select(along_z, x.is_at_most(y).select(along_y, along_x)))
+}
+
+/// Any function of three bits is the exclusive or of some of their products.
+pub(super) fn by_truth_table<'b>(table: u8, sources: &[Expr<'b>]) -> Expr<'b> {
+    let is_needed = |product: &u8| (0..8).filter(|row| row & !product == 0 && table >> row & 1 == 1).count() % 2 == 1;
+    let product = |chosen: u8| {
+        let factors = (0..3).filter(|index| chosen & 4 >> index != 0).map(|index| sources[index]);
+        factors.reduce(|a, b| a & b).unwrap_or(sources[0].like(-1))
+    };
+    (0..8).filter(is_needed).map(product).reduce(|a, b| a ^ b).unwrap_or(sources[0].like(0))
 }
 
 fn any_type<'b>(stem: &str, sources: &[Expr<'b>]) -> Option<Expr<'b>> {
@@ -198,14 +243,6 @@ fn any_type<'b>(stem: &str, sources: &[Expr<'b>]) -> Option<Expr<'b>> {
         ("add", &[a, b]) => a + b,
         ("sub", &[a, b]) | ("subrev", &[b, a]) => a - b,
         ("mul" | "mul_lo", &[a, b]) => a * b,
-        ("min", &[a, b]) => a.min(b),
-        ("max", &[a, b]) => a.max(b),
-        ("min3", &[a, b, c]) => a.min(b).min(c),
-        ("max3", &[a, b, c]) => a.max(b).max(c),
-        ("med3", &[a, b, c]) => {
-            let median = a.min(b).max(a.max(b).min(c));
-            if a.ty.is_float() { (is_ordered(a, b) & c.equals(c)).select(median, a.min(b).min(c)) } else { median }
-        }
         _ => return None,
     })
 }
@@ -257,8 +294,4 @@ fn is_ordered<'b>(a: Expr<'b>, b: Expr<'b>) -> Expr<'b> {
 /// Zero times anything is zero.
 fn legacy_product<'b>(a: Expr<'b>, b: Expr<'b>) -> Expr<'b> {
     (a.differs_from(0.) & b.differs_from(0.)).select(a * b, 0.)
-}
-
-fn half_towards_zero(value: Expr) -> Expr {
-    narrow(value, Type::F16, Direction::TowardsZero)
 }

@@ -1,21 +1,38 @@
-//! Scalar instructions that steer the wave: branches, barriers, and the registers that hold its mode.
+//! Scalar instructions that steer the wave: branches, barriers, and messages.
 
 use super::{Lowering, Refusal, Result};
-use crate::instruction::{Format, Operand, ScalarForm};
-use crate::ir::{Exit, Expr, Op, PRIVATE_APERTURE, Query, Register, SHARED_APERTURE};
-
-/// The numbers of hardware registers.
-const MODE: u16 = 1;
-const HARDWARE_ID: u16 = 4;
-const APERTURES: u16 = 15;
-const DIE_ID: u16 = 20;
+use crate::Generation::Gfx11;
+use crate::instruction::{Operand, ScalarForm};
+use crate::ir::{Exit, Op, Query, Register};
 
 /// The trap that calls a debugger, and does nothing without one.
 const DEBUG_TRAP: u8 = 3;
 /// The message that wakes the host. Ours looks for itself whenever a wave sleeps.
 const INTERRUPT: u16 = 1;
+/// From gfx11 on: the wave needs its vector registers no longer; and it asks for the wall clock.
+const RELEASE_REGISTERS: u16 = 3;
+const GET_REAL_TIME: u16 = 131;
+/// The number of the one barrier that a block has.
+const BLOCK_BARRIER: i32 = -1;
 
-impl<'b> Lowering<'b> {
+/// The starts of the stems that only affect timing, or tools. Waits do, since every operation here completes at once.
+const HINTS: [&str; 13] = [
+    "nop",
+    "trap",
+    "setprio",
+    "wakeup",
+    "icache_inv",
+    "incperflevel",
+    "decperflevel",
+    "ttracedata",
+    "wait",
+    "clause",
+    "delay_alu",
+    "inst_prefetch",
+    "set_inst_prefetch",
+];
+
+impl Lowering<'_> {
     /// Lowers any scalar instruction. Returns how it ends the block, if it does.
     pub(super) fn control(&mut self, form: &ScalarForm) -> Result<Option<Exit>> {
         let immediate = form.immediate.unwrap_or(0);
@@ -25,7 +42,13 @@ impl<'b> Lowering<'b> {
         match (self.mnemonic.stem, form.destination, source) {
             ("endpgm", ..) => return Ok(Some(Exit::End)),
             ("barrier", ..) => return Ok(Some(Exit::Barrier)),
-            ("sleep", ..) => return Ok(Some(Exit::Sleep)),
+            // A wave that has signalled will wait, so it does both at once.
+            ("barrier_wait", ..) if i32::from(immediate as i16) == BLOCK_BARRIER => return Ok(Some(Exit::Barrier)),
+            ("barrier_signal", ..) if form.sources[0].0 == Operand::Integer(BLOCK_BARRIER) => {}
+            ("barrier_signal_isfirst", ..) if form.sources[0].0 == Operand::Integer(BLOCK_BARRIER) => {
+                self.ir.write(Register::Scc, self.query(Query::Wave).equals(0));
+            }
+            ("sleep" | "sleep_var", ..) => return Ok(Some(Exit::Sleep)),
             ("trap", ..) if immediate as u8 != DEBUG_TRAP => return Ok(Some(Exit::Trap(immediate as u8))),
             ("branch" | "call", link, _) => {
                 link.map(|link| self.write(link, return_address)).transpose()?;
@@ -46,12 +69,14 @@ impl<'b> Lowering<'b> {
                 self.set_indexing(index, form.immediate)?;
             }
             ("set_gpr_idx_off", ..) => self.next.indexed_operands = 0,
-            ("waitcnt", ..) => self.ir.effect(Op::Wait(immediate), &[]),
+            ("round_mode", ..) => self.next.mode = self.next.mode & !0xf | u32::from(immediate & 15),
+            ("denorm_mode", ..) => self.next.mode = self.next.mode & !0xf0 | u32::from(immediate & 15) << 4,
             ("sendmsg", ..) if immediate == INTERRUPT => {}
-            (
-                "nop" | "trap" | "setprio" | "wakeup" | "icache_inv" | "incperflevel" | "decperflevel" | "ttracedata",
-                ..,
-            ) => {}
+            ("sendmsg", ..) if immediate == RELEASE_REGISTERS && self.processor.generation() >= Gfx11 => {}
+            ("sendmsg_rtn", Some(destination), _) if immediate == GET_REAL_TIME => {
+                self.write(destination, self.query(Query::WallClock))?;
+            }
+            (stem, ..) if stem == "version" || HINTS.iter().any(|start| stem.starts_with(start)) => {}
             _ => self.scalar(form)?,
         }
         Ok(None)
@@ -60,7 +85,7 @@ impl<'b> Lowering<'b> {
     fn branch(&self, condition: &str, target: u64) -> Result<Exit> {
         let tested = match condition {
             "scc0" | "scc1" => self.ir.read(Register::Scc),
-            "vccz" | "vccnz" => self.read(Operand::VCC, Format::MASK)?,
+            "vccz" | "vccnz" => self.vcc()?,
             "execz" | "execnz" => self.ir.exec(),
             // No debugger is ever attached.
             _ if condition.starts_with("cdbg") => return Ok(Exit::Continue),
@@ -68,46 +93,4 @@ impl<'b> Lowering<'b> {
         };
         Ok(Exit::Branch { value: tested.value, if_zero: matches!(condition, "scc0" | "vccz" | "execz"), target })
     }
-
-    fn hardware_field(&self, fields: u16) -> Result<Expr<'b>> {
-        let (register, offset, bits) = split_hardware_field(fields);
-        let whole = match register {
-            MODE => self.ir.word(self.next.mode),
-            HARDWARE_ID => self.ir.emit(Op::Query(Query::HardwareId), &[], 1, true),
-            DIE_ID => self.ir.emit(Op::Query(Query::Die), &[], 1, true),
-            APERTURES => self.ir.word(SHARED_APERTURE | PRIVATE_APERTURE >> 16),
-            _ => return Err(Refusal::Unimplemented),
-        };
-        Ok(whole.bit_field(offset, bits))
-    }
-
-    fn set_hardware_field(&mut self, fields: u16, value: Expr<'b>) -> Result<Option<Exit>> {
-        let (MODE, offset, bits) = split_hardware_field(fields) else { return Err(Refusal::Unimplemented) };
-        let mask = u32::MAX >> (32 - bits) << offset;
-        let kept = self.next.mode & !mask;
-        let Some(constant) = value.as_constant() else {
-            return Ok(Some(Exit::SetMode((value << i64::from(offset) & i64::from(mask) | i64::from(kept)).value)));
-        };
-        self.next.mode = kept | constant << offset & mask;
-        Ok(None)
-    }
-
-    /// M0 holds the index in its low byte, and from bit 12 which operands it applies to.
-    fn set_indexing(&mut self, index: Option<Expr<'b>>, operands: Option<u16>) -> Result<()> {
-        let mut m0 = self.read_bits(Operand::M0)?;
-        if let Some(index) = index {
-            m0 = m0.and_not(0xff) | index & 0xff;
-        }
-        if let Some(operands) = operands {
-            m0 = m0.and_not(0xf000) | i64::from(operands & 15) << 12;
-            self.next.indexed_operands = operands as u8 & 15;
-        }
-        self.write(Operand::M0, m0)
-    }
-}
-
-/// The register, the field's first bit, and how many of its bits lie within the register.
-fn split_hardware_field(fields: u16) -> (u16, u32, u32) {
-    let offset = u32::from(fields >> 6 & 31);
-    (fields & 63, offset, (u32::from(fields >> 11) + 1).min(32 - offset))
 }

@@ -5,11 +5,18 @@
 
 mod arithmetic;
 mod control;
+mod conversion;
 mod cross_lane;
+mod hardware;
+mod matrix;
 mod memory;
+mod minifloat;
 mod operands;
+mod packed;
+mod relative;
 mod rounding;
 mod scalar;
+mod scalar_memory;
 mod texel;
 mod vector;
 
@@ -19,6 +26,9 @@ use crate::{Descriptor, Processor, decode};
 
 /// Bounds the work of lowering a block, and the time for which one runs.
 const MAX_INSTRUCTIONS_PER_BLOCK: usize = 256;
+
+/// Memory instructions with one of these words change nothing that a program can see.
+const HINTS: [&str; 4] = ["nop", "prefetch", "atc_probe", "dcache_discard"];
 
 /// Why an instruction cannot be lowered.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
@@ -34,7 +44,9 @@ enum Refusal {
 type Result<T> = std::result::Result<T, Refusal>;
 
 /// The lowering of one instruction.
+#[derive(Clone, Copy)]
 struct Lowering<'b> {
+    processor: Processor,
     ir: &'b Builder,
     kernel: &'b Descriptor,
     mnemonic: Mnemonic,
@@ -47,20 +59,20 @@ struct Lowering<'b> {
 ///
 /// It cannot fail: an instruction that we cannot run ends the block with [`Exit::Unsupported`], in case it is reached.
 pub fn lower_block(processor: Processor, kernel: &Descriptor, code: &[u8], start: Location) -> Block {
-    let ir = Builder::default();
+    let ir = Builder::new(kernel.lanes);
     let (mut at, mut rest) = (start, code);
     for _ in 0..MAX_INSTRUCTIONS_PER_BLOCK {
         if rest.is_empty() {
             break;
         }
-        let instruction = match decode(processor, rest) {
+        let instruction = match decode(processor, kernel.lanes, rest) {
             Ok(instruction) => instruction,
             Err(error) => return ir.finish(Exit::Unsupported(error.to_string()), at),
         };
         let length_before = ir.len();
         ir.address.set(at.address);
         let next = Location { address: at.address + instruction.size as u64, ..at };
-        let mut lowering = Lowering { ir: &ir, kernel, mnemonic: instruction.mnemonic, next };
+        let mut lowering = Lowering { processor, ir: &ir, kernel, mnemonic: instruction.mnemonic, next };
         let (outcome, next) = (lowering.instruction(&instruction), lowering.next);
         match outcome {
             Ok(None) => (at, rest) = (next, &rest[instruction.size..]),
@@ -79,10 +91,13 @@ impl Lowering<'_> {
         match &instruction.form {
             Form::Scalar(form) => self.control(form),
             Form::Vector(form) => self.vector(form).map(|()| None),
+            Form::Dual(halves) => self.dual(halves).map(|()| None),
+            Form::Matrix(form) => self.matrix(form).map(|()| None),
             Form::Memory(form) => self.memory(form).map(|()| None),
             Form::Image(form) => self.image(form).map(|()| None),
             // Its operands repeat how the runtime set the barrier up. To set it up otherwise takes `ds_gws_init`.
             Form::Opaque if self.mnemonic.stem == "gws_barrier" => Ok(Some(Exit::GridBarrier)),
+            Form::Opaque if HINTS.iter().any(|word| self.mnemonic.stem.contains(word)) => Ok(None),
             Form::Opaque => Err(Refusal::Unimplemented),
         }
     }

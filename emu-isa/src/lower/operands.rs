@@ -1,31 +1,35 @@
 //! Reading and writing operands, and moving between an operand's format and the type that we compute in.
 
+use super::minifloat::Minifloat;
 use super::{Lowering, Refusal, Result};
-use crate::instruction::{Class, File, Format, Operand, Part, Rest, Status};
+use crate::instruction::{Class, File, Format, Operand, Part, Rest, Status, special};
 use crate::ir::{Alu, Expr, Op, PRIVATE_APERTURE, Register, SHARED_APERTURE, Type};
 
 /// The position of the destination among the operands that M0 can index.
 const DESTINATION: usize = 3;
 
+/// A wave of 32 keeps what is written to the high word of EXEC here, where no operand leads.
+const SPARE_REGISTER: u16 = 125;
+
 /// Bits of the MODE register.
-const IEEE_MODE: u32 = 1 << 9;
+pub(super) const IEEE_MODE: u32 = 1 << 9;
 const CLAMP_NAN_TO_ZERO: u32 = 1 << 8;
-const CLAMP_HALF_OVERFLOW: u32 = 1 << 23;
+pub(super) const CLAMP_OVERFLOW: u32 = 1 << 23;
 
 impl Format {
     /// Formats narrower than a word are computed in a whole one.
     pub(crate) fn working_type(self) -> Type {
         match (self.class, self.bits > 32) {
-            (Class::Unsigned, false) => Type::U32,
+            (Class::Unsigned | Class::EitherSign | Class::Mask, false) => Type::U32,
             (Class::Signed, false) => Type::I32,
-            (Class::Float, false) => Type::F32,
-            (Class::Unsigned, true) | (Class::Mask, _) => Type::U64,
+            (Class::Float, false) | (Class::Bfloat, _) => Type::F32,
+            (Class::Unsigned | Class::EitherSign | Class::Mask, true) => Type::U64,
             (Class::Signed, true) => Type::I64,
             (Class::Float, true) => Type::F64,
         }
     }
 
-    fn float_type(self) -> Type {
+    pub(super) fn float_type(self) -> Type {
         if self == Self::F16 { Type::F16 } else { self.working_type() }
     }
 }
@@ -40,9 +44,12 @@ impl<'b> Lowering<'b> {
             Operand::Registers { .. } => {
                 self.ir.join(&self.registers(operand)?.map(|register| self.ir.read(register)).collect::<Vec<_>>())
             }
+            _ if format.bits > 64 => return Err(Refusal::Unimplemented),
+            Operand::Null => constant(0),
             Operand::Integer(value) => constant(i64::from(value) as u64),
             Operand::Float(value) if format.bits == 64 => constant(value.to_bits()),
             Operand::Float(value) if format == Format::F16 => constant(half::f16::from_f64(value).to_bits().into()),
+            Operand::Float(value) if format == Format::BF16 => constant(((value as f32).to_bits() >> 16).into()),
             Operand::Float(value) => constant((value as f32).to_bits().into()),
             Operand::Literal(word) if format == Format::F64 => constant(u64::from(word) << 32),
             Operand::Literal(word) if format.class == Class::Signed => constant(i64::from(word as i32) as u64),
@@ -51,10 +58,14 @@ impl<'b> Lowering<'b> {
             Operand::Status(Status::SharedLimit) => aperture(SHARED_APERTURE, u32::MAX),
             Operand::Status(Status::PrivateBase) => aperture(PRIVATE_APERTURE, 0),
             Operand::Status(Status::PrivateLimit) => aperture(PRIVATE_APERTURE, u32::MAX),
-            Operand::Status(Status::VccIsZero) => truth(self.read(Operand::VCC, Format::U64)?.equals(0)),
+            Operand::Status(Status::VccIsZero) => truth(self.vcc()?.equals(0)),
             Operand::Status(Status::ExecIsZero) => truth(self.ir.exec().equals(0)),
             Operand::Status(Status::Scc) => truth(self.ir.read(Register::Scc)),
         })
+    }
+
+    pub(super) fn vcc(&self) -> Result<Expr<'b>> {
+        self.read_bits(Operand::scalar(special::VCC, Format::mask(self.ir.lanes).words()))
     }
 
     /// The bits of an operand that is one word, or any number of registers.
@@ -63,7 +74,13 @@ impl<'b> Lowering<'b> {
     }
 
     pub(super) fn write(&self, destination: Operand, value: Expr<'b>) -> Result<()> {
+        if destination == Operand::Null {
+            return Ok(());
+        }
         for (index, register) in (0..).zip(self.registers(destination)?) {
+            if register.is_uniform() && !value.is_uniform() {
+                return Err(Refusal::Unimplemented);
+            }
             self.ir.write(register, value.word(index));
         }
         Ok(())
@@ -109,6 +126,11 @@ impl<'b> Lowering<'b> {
     pub(super) fn registers(&self, operand: Operand) -> Result<impl Iterator<Item = Register> + use<>> {
         let Operand::Registers { file, first, count } = operand else { return Err(Refusal::Unimplemented) };
         let (register, first, limit): (fn(u16) -> Register, _, _) = match file {
+            File::Scalar if self.ir.lanes == 32 => {
+                let register =
+                    |index| Register::Scalar(if index == special::EXEC + 1 { SPARE_REGISTER } else { index });
+                (register, first, Register::SCALAR_COUNT)
+            }
             File::Scalar => (Register::Scalar, first, Register::SCALAR_COUNT),
             File::Vector => (Register::Vector, first, self.kernel.vector_registers),
             File::Accumulator => {
@@ -123,6 +145,7 @@ impl<'b> Lowering<'b> {
     pub(super) fn widen(&self, bits: Expr<'b>, format: Format) -> Expr<'b> {
         let ty = format.working_type();
         match format.class {
+            _ if format.is_minifloat() => Minifloat::of(format, self.processor).widen(bits),
             Class::Float if self.flushes_inputs(format) => flush(bits.cast(format.float_type())).convert(ty),
             Class::Float => bits.cast(format.float_type()).convert(ty),
             _ if format.bits < 32 => bits.cast(ty).bit_field(0, format.bits),
@@ -131,12 +154,12 @@ impl<'b> Lowering<'b> {
     }
 
     /// Rounds a float of the working type to `format`. The high half of a 16-bit result is zero.
-    pub(super) fn round(&self, value: Expr<'b>, format: Format) -> Result<Expr<'b>> {
-        if format == Format::F16 && self.next.mode & CLAMP_HALF_OVERFLOW != 0 {
-            return Err(Refusal::RoundingMode);
+    pub(super) fn round(&self, value: Expr<'b>, format: Format) -> Expr<'b> {
+        if format.is_minifloat() || format == Format::F16 && self.next.mode & CLAMP_OVERFLOW != 0 {
+            return self.narrow_to(Minifloat::of(format, self.processor), value, None);
         }
         let rounded = value.convert(format.float_type());
-        Ok(if self.flushes_outputs(format) { flush(rounded) } else { rounded })
+        if self.flushes_outputs(format) { flush(rounded) } else { rounded }
     }
 
     /// The output modifiers of a float. The hardware scales only where that cannot break IEEE rules.
@@ -190,7 +213,7 @@ pub(super) fn flush(value: Expr) -> Expr {
 
 /// Applies `|x|` and `-x` to the bits of a float.
 pub(super) fn change_sign<'b>(bits: Expr<'b>, format: Format, absolute: bool, negate: bool) -> Expr<'b> {
-    let sign = 1_i64 << (format.bits - 1);
+    let sign = 1_i64.wrapping_shl(format.bits - 1);
     match (absolute, negate) {
         (false, false) => bits,
         (false, true) => bits ^ sign,

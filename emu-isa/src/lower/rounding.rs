@@ -6,7 +6,8 @@ use crate::ir::{Alu, Direction, Expr, Type};
 
 /// The starts of the stems that depend on the mode and have no directed form here. Others are exact, or approximations
 /// that ignore the mode.
-const ONLY_TO_NEAREST: [&str; 7] = ["mad", "mac", "mul_legacy", "ldexp", "fract", "div_fmas", "dot"];
+const ONLY_TO_NEAREST: [&str; 9] =
+    ["mad", "mac", "mul_legacy", "fma_legacy", "fmac_legacy", "ldexp", "fract", "div_fmas", "dot"];
 
 impl<'b> Lowering<'b> {
     /// How results of `format` are rounded, unless it is to nearest.
@@ -24,7 +25,8 @@ impl<'b> Lowering<'b> {
             ("sub", &[a, b]) | ("subrev", &[b, a]) => fma(b, b.like(-1.), a),
             // This is the zero that leaves the sign of another alone.
             ("mul", &[a, b]) => fma(a, b, a.like(if direction == Direction::Down { 0. } else { -0. })),
-            ("fma" | "fmac" | "fmamk" | "fmaak" | "fma_legacy", &[a, b, c]) => fma(a, b, c),
+            ("fma" | "fmac" | "fmamk" | "fmaak", &[a, b, c]) => fma(a, b, c),
+            ("fma_legacy", &[a, b, c]) if format == Format::F16 => fma(a, b, c),
             ("cvt", &[a]) if self.mnemonic.tail.is_empty() && format.bits < 64 => {
                 narrow(a.convert(Type::F64), Type::F32, direction)
             }

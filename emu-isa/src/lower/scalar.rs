@@ -2,7 +2,7 @@
 
 use super::arithmetic::{bit_mask, compare, leading_bits, pack_halves};
 use super::{Lowering, Refusal, Result};
-use crate::instruction::{Class, Operand, ScalarForm};
+use crate::instruction::{Class, Format, Modifiers, Operand, ScalarForm, special};
 use crate::ir::{Alu, Expr, Register, Type};
 
 /// A result, and the new condition code if it changes.
@@ -24,18 +24,21 @@ impl<'b> Lowering<'b> {
         };
         if let Some((operation, kind @ ("saveexec" | "wrexec"))) = stem.split_once('_') {
             // Saving first lets an engine compute the new mask in place.
-            let old = self.ir.exec();
+            let exec = Operand::scalar(special::EXEC, format.words());
+            let old = self.read_bits(exec)?;
             (kind == "saveexec").then(|| self.write(destination, old)).transpose()?;
             let new = logic(operation, sources[0], old).ok_or(Refusal::Unimplemented)?;
             let is_any_active = new.is_not_zero();
             (kind == "wrexec").then(|| self.write(destination, new)).transpose()?;
-            self.write(Operand::EXEC, new)?;
+            self.write(exec, new)?;
             self.ir.write(Register::Scc, is_any_active);
             return Ok(());
         }
         let (result, condition) = match stem {
-            "movrels" => (self.read_indexed(form.sources[0].0, self.read_bits(Operand::M0)?)?, None),
-            "movreld" => return self.write_indexed(destination, self.read_bits(Operand::M0)?, sources[0]),
+            _ if stem.starts_with("movrel") => return self.move_relative(destination, form.sources[0].0, format),
+            _ if format.is_float() || self.mnemonic.last_format.is_float() => {
+                (self.scalar_float(form, destination, sources)?, None)
+            }
             _ => {
                 let old = self.read(destination, format)?.cast(format.working_type());
                 self.scalar_result(old, &sources).ok_or(Refusal::Unimplemented)?
@@ -44,6 +47,18 @@ impl<'b> Lowering<'b> {
         self.write(destination, result)?;
         condition.into_iter().for_each(|condition| self.ir.write(Register::Scc, condition));
         Ok(())
+    }
+
+    /// These mean what their vector twins do.
+    fn scalar_float(&self, form: &ScalarForm, destination: Operand, mut sources: Vec<Expr<'b>>) -> Result<Expr<'b>> {
+        let (mut stem, mut format) = (self.mnemonic.stem, self.mnemonic.first_format);
+        match stem {
+            "fmac" => sources.push(self.widen(self.read_bits(destination)?, format)),
+            "cvt_hi" => (stem, sources[0]) = ("cvt", self.widen(self.read_bits(form.sources[0].0)? >> 16, Format::F16)),
+            "cvt_pkrtz" => format = Format::U32,
+            _ => {}
+        }
+        Ok(self.evaluate(Modifiers::default(), stem, &sources, format)?.0)
     }
 
     /// `old` is the value of the destination.
@@ -59,6 +74,8 @@ impl<'b> Lowering<'b> {
             ("mov" | "movk" | "sext", &[a]) => (a, None),
             ("cmov" | "cmovk", &[a]) => (scc.select(a, old), None),
             ("cselect", &[a, b]) => (scc.select(a, b), None),
+            ("add", &[a, b]) if a.ty == Type::U64 => (a + b, None),
+            ("sub", &[a, b]) if a.ty == Type::U64 => (a - b, None),
             ("add", &[a, b]) if a.ty.is_signed() => flagged(a, Alu::AddWithOverflow, &[b]),
             ("addk", &[a]) => flagged(old, Alu::AddWithOverflow, &[a]),
             ("sub", &[a, b]) if a.ty.is_signed() => {
@@ -95,6 +112,12 @@ impl<'b> Lowering<'b> {
             ("ff1", &[a]) => (a.apply(Alu::TrailingZeros, &[]), None),
             ("flbit", &[a]) => (leading_bits(a), None),
             ("wqm", &[a]) => tested(((a | a >> 1 | a >> 2 | a >> 3) & 0x1111_1111_1111_1111) * 15),
+            ("quadmask", &[a]) => {
+                let quads = (0..8 * i64::from(a.ty.words())).map(|quad| (a >> (4 * quad) & 15).differs_from(0));
+                tested(self.ir.pack(quads.map(|is_any| is_any.select(self.ir.word(1), 0)), 1).convert(a.ty))
+            }
+            ("bitreplicate", &[a]) => (self.ir.pack((0..32).map(|bit| a.bit_field(bit, 1) * 3), 2), None),
+            ("pack_hl", &[a, b]) => (pack_halves(a >> 16, b), None),
             ("pack_ll", &[a, b]) => (pack_halves(a, b), None),
             ("pack_lh", &[a, b]) => (pack_halves(a, b >> 16), None),
             ("pack_hh", &[a, b]) => (pack_halves(a >> 16, b >> 16), None),

@@ -1,115 +1,137 @@
 //! A vector instruction from end to end: sources and their modifiers, the arithmetic, and the result's way back.
 
-use super::arithmetic::pack_halves;
+use super::arithmetic::by_truth_table;
 use super::operands::{change_sign, saturate};
 use super::{Lowering, Refusal, Result};
-use crate::instruction::{Class, Format, Operand, Part, Rest, Variant, VectorForm, bit};
-use crate::ir::{Alu, Expr, Type};
+use crate::Generation::Gfx9;
+use crate::instruction::{
+    Class, File, Format, Mnemonic, Modifiers, Operand, Packing, Part, Rest, Variant, VectorForm, bit,
+};
+use crate::ir::{Expr, Type};
+
+/// A result, and its carry or flag if it has one.
+pub(super) type Computed<'b> = (Expr<'b>, Option<Expr<'b>>);
 
 impl<'b> Lowering<'b> {
     pub(super) fn vector(&self, form: &VectorForm) -> Result<()> {
         let (Some(destination), Some(format)) = (form.destination, form.signature.result) else { return Ok(()) };
-        match (self.mnemonic.stem, form.variant) {
-            ("readlane" | "readfirstlane" | "writelane", _) => self.move_one_lane(destination, &form.sources),
-            ("swap", _) => {
-                let (first, second) = (self.read_bits(destination)?, self.read_bits(form.sources[0])?);
-                self.write(destination, second)?;
-                self.write(form.sources[0], first)
+        match self.mnemonic.stem {
+            "readlane" | "readfirstlane" | "writelane" => self.move_one_lane(destination, &form.sources),
+            "swap" | "swaprel" => self.swap(form, destination, format),
+            stem if stem.starts_with("movrel") && form.dpp.is_none() && !matches!(form.variant, Variant::Sdwa(_)) => {
+                self.move_relative(destination, form.sources[0], format)
             }
-            ("fma_mix" | "fma_mixlo" | "fma_mixhi", Variant::Packed { high_half, negate }) => {
-                self.mixed_precision(form, destination, high_half, negate)
-            }
-            (_, Variant::Packed { high_half, negate }) if form.signature.is_packed => {
-                self.packed(form, destination, format, high_half, negate)
-            }
-            (_, Variant::Short) if form.signature.is_packed => self.packed(form, destination, format, 0b111, 0),
-            ("dot2", Variant::Packed { high_half, negate }) => {
-                self.dot_of_halves(form, destination, format, high_half, negate)
-            }
-            (_, Variant::Packed { high_half, negate }) => {
-                let is_plain = high_half & 3 == 3 && negate | form.modifiers.negate | form.modifiers.high_half == 0;
-                if is_plain { self.single(form, destination, format) } else { Err(Refusal::Unimplemented) }
-            }
-            _ if form.signature.is_packed => Err(Refusal::Unimplemented),
-            _ => self.single(form, destination, format),
+            stem if stem.starts_with("permlane") => self.permute_lanes(form, destination),
+            _ => self.commit(form, self.new_values(form)?),
         }
     }
 
-    fn single(&self, form: &VectorForm, destination: Operand, format: Format) -> Result<()> {
-        let mut bits = self.source_bits(form, destination, format)?;
-        let mut is_written = None;
-        if let Variant::Dpp(dpp) = form.variant {
-            (bits[0].0, is_written) = self.moved_across_lanes(bits[0].0, dpp);
-        }
-        let mut sources: Vec<_> =
-            bits.iter().enumerate().map(|(index, &(bits, format))| self.modified(form, index, bits, format)).collect();
-        sources.extend(form.carry_in.map(|mask| self.read(mask, Format::MASK).map(Expr::lane_bit)).transpose()?);
+    pub(super) fn dual(&self, halves: &[(Mnemonic, VectorForm); 2]) -> Result<()> {
+        let values = halves.each_ref().map(|(mnemonic, form)| Self { mnemonic: *mnemonic, ..*self }.new_values(form));
+        halves.iter().zip(values).try_for_each(|((_, form), values)| self.commit(form, values?))
+    }
 
-        let (result, carry) = self.evaluate(form, self.mnemonic.stem, &sources, format)?;
+    /// Those of the destination, and of the mask of carries.
+    fn new_values(&self, form: &VectorForm) -> Result<Computed<'b>> {
+        let (destination, format) = form.destination.zip(form.signature.result).ok_or(Refusal::Unimplemented)?;
+        let read = |(position, &operand)| self.read_packed_source(form, operand, position);
+        let mut bits = form.sources.iter().enumerate().map(read).collect::<Result<Vec<_>>>()?;
+        let mut is_written = None;
+        if let Some((dpp, first)) = form.dpp.zip(bits.first_mut()) {
+            (*first, is_written) = self.moved_across_lanes(form.sources[0], dpp)?;
+        }
+        let old = || self.read_destination(destination);
+        bits.extend(form.signature.accumulates.then(old).transpose()?);
+
+        let (result, carry) = match form.variant {
+            Variant::Packed { high_half, negate } => (self.packed(form, &bits, format, high_half, negate)?, None),
+            Variant::Short if form.signature.is_packed => (self.packed(form, &bits, format, 0b111, 0)?, None),
+            _ if form.signature.is_packed => return Err(Refusal::Unimplemented),
+            _ => self.single(form, &bits, format)?,
+        };
         let mask_of = |truth: Expr<'b>| is_written.map_or(truth, |is_written| truth & is_written).ballot();
         if format.class == Class::Mask {
-            let mask = mask_of(result);
-            self.write(destination, mask)?;
-            return if self.mnemonic.stem.starts_with("cmpx") { self.write(Operand::EXEC, mask) } else { Ok(()) };
+            return Ok((mask_of(result), None));
         }
-
-        let old = || self.read_destination(destination);
         let (part, rest) = self.destination_part(form, format);
-        let mut placed = if result.ty == Type::F16 && (part, rest) == (Part::half(false), Rest::Zero) {
-            result
-        } else {
-            self.place(result, part, rest, old)?
-        };
+        let is_in_place = result.ty == Type::F16 && (part, rest) == (Part::half(false), Rest::Zero);
+        let mut placed = if is_in_place { result } else { self.place(result, part, rest, old)? };
         if let Some(is_written) = is_written {
-            placed = is_written.select(placed, old()?);
+            placed = is_written.select(placed.cast(placed.ty.unsigned()), old()?);
         }
-        self.write_destination(destination, placed)?;
-        form.carry_out.zip(carry).map_or(Ok(()), |(register, carry)| self.write(register, mask_of(carry)))
+        Ok((placed, carry.map(mask_of)))
     }
 
-    /// Each source's bits with its format. An accumulator counts as the last.
-    fn source_bits(&self, form: &VectorForm, destination: Operand, result: Format) -> Result<Vec<(Expr<'b>, Format)>> {
-        let sources = form.sources.iter().zip(&form.signature.sources).enumerate();
-        let sources =
-            sources.map(|(position, (&operand, &format))| Ok((self.read_source(operand, format, position)?, format)));
-        sources.chain(form.signature.accumulates.then(|| Ok((self.read_destination(destination)?, result)))).collect()
+    fn commit(&self, form: &VectorForm, (value, carries): Computed<'b>) -> Result<()> {
+        form.destination.map_or(Ok(()), |destination| self.write_destination(destination, value))?;
+        if self.mnemonic.stem.starts_with("cmpx") {
+            self.ir.set_exec(value);
+        }
+        form.carry_out.zip(carries).map_or(Ok(()), |(register, carries)| self.write(register, carries))
+    }
+
+    /// An accumulator is the last of `bits`.
+    fn single(&self, form: &VectorForm, bits: &[Expr<'b>], format: Format) -> Result<Computed<'b>> {
+        let formats = form.signature.sources.iter().chain([&format]);
+        let modified = |(index, (&bits, &format))| self.modified(form, index, bits, format);
+        let mut sources = bits.iter().zip(formats).enumerate().map(modified).collect::<Result<Vec<_>>>()?;
+        let mask = Format::mask(self.ir.lanes);
+        sources.extend(form.carry_in.map(|carries| self.read(carries, mask).map(Expr::lane_bit)).transpose()?);
+        match Packing::of(&self.mnemonic) {
+            Some(_) if form.modifiers.clamp || form.modifiers.output_scale != 0 => Err(Refusal::Unimplemented),
+            Some(packing) => Ok((self.packing(packing, &sources), None)),
+            None if self.mnemonic.stem == "bitop3" => Ok((by_truth_table(form.truth_table(), &sources), None)),
+            None => self.evaluate(form.modifiers, self.mnemonic.stem, &sources, format),
+        }
     }
 
     /// Applies the modifiers of source `index`, and widens it.
-    fn modified(&self, form: &VectorForm, index: usize, bits: Expr<'b>, format: Format) -> Expr<'b> {
-        let modifiers = form.modifiers;
+    fn modified(&self, form: &VectorForm, index: usize, bits: Expr<'b>, format: Format) -> Result<Expr<'b>> {
+        let (modifiers, stem) = (form.modifiers, self.mnemonic.stem);
         let selected = match form.variant {
             Variant::Sdwa(sdwa) if index < 2 && format.bits <= 32 => {
                 let (part, ty) =
                     (sdwa.sources[index], if bit(sdwa.sign_extend, index) { Type::I32 } else { Type::U32 });
                 bits.cast(ty).bit_field(part.offset, part.bits)
             }
-            _ if format.bits == 16 && index < form.sources.len() && bit(modifiers.high_half, index) => bits >> 16,
+            // Later generations have the two bits the other way round.
+            _ if format.bits == 8 && self.processor.generation() > Gfx9 => {
+                bits >> (8 * i64::from(modifiers.high_half.reverse_bits() >> 6))
+            }
+            _ if format.bits == 8 => bits >> (8 * i64::from(modifiers.high_half & 3)),
+            _ if format.bits == 16 && bit(modifiers.high_half, if index < form.sources.len() { index } else { 3 }) => {
+                bits >> 16
+            }
             _ => bits,
         };
-        let signed = change_sign(selected, format, bit(modifiers.absolute, index), bit(modifiers.negate, index));
-        match self.mnemonic.stem {
-            // Classes are read from the bits themselves, denormal and signalling as they may be.
-            "cmp_class" | "cmpx_class" if format == Format::F16 => signed.cast(Type::F16),
-            "cmp_class" | "cmpx_class" => signed.cast(format.working_type()),
-            _ => self.widen(signed, format),
+        let [absolute, negate] =
+            [modifiers.absolute, modifiers.negate].map(|mask| bit(mask, index) && stem != "bitop3");
+        let holds_several = !format.is_float() && self.mnemonic.last_format.is_float() && format.bits > 8;
+        if (absolute || negate) && (holds_several || format.bits > 64) {
+            return Err(Refusal::Unimplemented);
         }
+        let signed = change_sign(selected, format, absolute, negate);
+        Ok(match stem {
+            // Classes are read from the bits themselves, denormal and signalling as they may be.
+            "cmp_class" | "cmpx_class" => signed.cast(format.float_type()),
+            _ => self.widen(signed, format),
+        })
     }
 
     /// Computes a result with its output modifiers. Only its low `format.bits` bits count.
-    fn evaluate(
+    pub(super) fn evaluate(
         &self,
-        form: &VectorForm,
+        modifiers: Modifiers,
         stem: &str,
         sources: &[Expr<'b>],
         format: Format,
-    ) -> Result<(Expr<'b>, Option<Expr<'b>>)> {
+    ) -> Result<Computed<'b>> {
         let is_integer = matches!(format.class, Class::Unsigned | Class::Signed);
         let can_overflow = ["add", "sub", "mul", "mad", "dot"].iter().any(|start| stem.starts_with(start));
-        if form.modifiers.clamp && is_integer && can_overflow {
+        if modifiers.clamp && is_integer && can_overflow {
             return self.saturating(stem, sources, format);
         }
-        if form.modifiers.clamp && stem.contains("sad") {
+        if modifiers.clamp && stem.contains("sad") {
             return Err(Refusal::Unimplemented);
         }
         let (result, carry) = match self.directed(stem, sources, format)? {
@@ -120,12 +142,11 @@ impl<'b> Lowering<'b> {
             return Ok((result, carry));
         }
         // AMD's tests expect a dot product of halves to ignore its clamp.
-        let clamps = form.modifiers.clamp && stem != "dot2";
-        let result = self.scale_and_clamp(result, format, form.modifiers.output_scale, clamps);
-        Ok((self.round(result, format)?, carry))
+        let result = self.scale_and_clamp(result, format, modifiers.output_scale, modifiers.clamp && stem != "dot2");
+        Ok((self.round(result, format), carry))
     }
 
-    fn saturating(&self, stem: &str, sources: &[Expr<'b>], format: Format) -> Result<(Expr<'b>, Option<Expr<'b>>)> {
+    fn saturating(&self, stem: &str, sources: &[Expr<'b>], format: Format) -> Result<Computed<'b>> {
         let (wrapped, carry) = self.compute(stem, sources)?;
         let result = match carry {
             Some(_) if format.class == Class::Signed => return Err(Refusal::Unimplemented),
@@ -141,86 +162,20 @@ impl<'b> Lowering<'b> {
 
     /// The first 16-bit instructions clear the high half of their register. Later ones leave it alone.
     fn destination_part(&self, form: &VectorForm, format: Format) -> (Part, Rest) {
-        let stem = self.mnemonic.stem;
+        let (stem, selected) = (self.mnemonic.stem, form.modifiers.high_half);
+        let is_early = !matches!(form.variant, Variant::Sole) && !form.signature.accumulates && form.sources.len() < 3;
+        let is_scalar = matches!(form.destination, Some(Operand::Registers { file: File::Scalar, .. }));
         match form.variant {
-            Variant::Sdwa(sdwa) if sdwa.destination != Part::WHOLE => (sdwa.destination, sdwa.rest),
-            _ if format.bits != 16 => (Part::WHOLE, Rest::Zero),
-            Variant::Sole if !stem.ends_with("legacy") => {
-                (Part::half(bit(form.modifiers.high_half, 3)), Rest::Preserve)
+            Variant::Sdwa(sdwa) if sdwa.destination != Part::WHOLE && format.bits <= 32 => {
+                (sdwa.destination, sdwa.rest)
             }
-            _ if form.signature.accumulates => (Part::half(false), Rest::Preserve),
-            _ => (Part::half(false), Rest::Zero),
+            _ if format.bits == 8 => (Part::byte(selected >> 2), Rest::Preserve),
+            _ if format.bits != 16 || form.signature.is_packed => (Part::WHOLE, Rest::Zero),
+            Variant::Packed { .. } => (Part::half(stem == "fma_mixhi"), Rest::Preserve),
+            _ if is_scalar || self.processor.generation() == Gfx9 && (is_early || stem.ends_with("legacy")) => {
+                (Part::half(false), Rest::Zero)
+            }
+            _ => (Part::half(bit(selected, 3)), Rest::Preserve),
         }
-    }
-
-    fn packed(&self, form: &VectorForm, destination: Operand, format: Format, high_half: u8, negate: u8) -> Result<()> {
-        let stem = self.mnemonic.stem.trim_start_matches("pk_");
-        let bits = self.source_bits(form, destination, format)?;
-        let element = |index: usize, is_high: bool| match bits[index] {
-            (bits, Format { bits: 16, .. }) => bits >> if is_high { 16 } else { 0 },
-            (bits, _) => bits.word(is_high.into()),
-        };
-        let half = |high_half: u8, negate: u8| {
-            let source = |(index, &(_, format)): (usize, &(_, Format))| {
-                let is_negated = format.is_float() && bit(negate, index);
-                self.widen(change_sign(element(index, bit(high_half, index)), format, false, is_negated), format)
-            };
-            let sources: Vec<_> = bits.iter().enumerate().map(source).collect();
-            self.evaluate(form, stem, &sources, format).map(|(result, _)| result)
-        };
-        let modifiers = form.modifiers;
-        let (low, high) = match stem {
-            "mov" => (element(0, bit(modifiers.high_half, 0)), element(1, bit(modifiers.high_half, 1))),
-            _ => (half(modifiers.high_half, modifiers.negate)?, half(high_half, negate)?),
-        };
-        self.write_destination(
-            destination,
-            if format.bits == 16 { pack_halves(low, high) } else { self.ir.join(&[low, high]) },
-        )
-    }
-
-    /// Each factor is a pair of halves that the modifiers choose and negate. The sum is one whole number.
-    fn dot_of_halves(
-        &self,
-        form: &VectorForm,
-        destination: Operand,
-        format: Format,
-        high_half: u8,
-        negate: u8,
-    ) -> Result<()> {
-        let (modifiers, element) = (form.modifiers, self.mnemonic.last_format);
-        let factor = |index: usize| {
-            let is_constant = matches!(form.sources[index], Operand::Float(_));
-            let bits = self.read_source(form.sources[index], if is_constant { element } else { Format::U32 }, index)?;
-            let half = |high_half: u8, negate: u8| {
-                let chosen = if bit(high_half, index) { bits >> 16 } else { bits };
-                change_sign(chosen, element, false, element.is_float() && bit(negate, index))
-            };
-            let is_plain = bit(high_half & !(modifiers.high_half | modifiers.negate | negate), index);
-            let pair = || pack_halves(half(modifiers.high_half, modifiers.negate), half(high_half, negate));
-            Ok(if is_plain { bits } else { pair() })
-        };
-        let sum = self.read_source(form.sources[2], format, 2)?;
-        let sum = self.widen(change_sign(sum, format, false, format.is_float() && bit(modifiers.negate, 2)), format);
-        let (result, _) = self.evaluate(form, "dot2", &[factor(0)?, factor(1)?, sum], format)?;
-        self.write_destination(destination, result)
-    }
-
-    /// A single-precision FMA in which each source, and the result, may be half precision.
-    fn mixed_precision(&self, form: &VectorForm, destination: Operand, is_half: u8, absolute: u8) -> Result<()> {
-        let modifiers = form.modifiers;
-        let source = |index: usize| {
-            let format = if bit(is_half, index) { Format::F16 } else { Format::F32 };
-            let bits = self.read_source(form.sources[index], format, index)?;
-            let bits = if bit(is_half & modifiers.high_half, index) { bits >> 16 } else { bits };
-            Ok(self.widen(change_sign(bits, format, bit(absolute, index), bit(modifiers.negate, index)), format))
-        };
-        let format = self.mnemonic.first_format;
-        let sources @ [a, b, c] = [source(0)?, source(1)?, source(2)?];
-        let sum = self.directed("fma", &sources, format)?.unwrap_or_else(|| a.apply(Alu::Fma, &[b, c]));
-        let result = self.round(self.scale_and_clamp(sum, format, 0, modifiers.clamp), format)?;
-        let part = if format == Format::F32 { Part::WHOLE } else { Part::half(self.mnemonic.stem == "fma_mixhi") };
-        let placed = self.place(result, part, Rest::Preserve, || self.read_destination(destination))?;
-        self.write_destination(destination, placed)
     }
 }

@@ -52,8 +52,9 @@ impl<'a> CodeObject<'a> {
             pointers: Vec::new(),
         };
         object.read_symbols_and_relocations(header, bytes)?;
+        let has_ecc = target::allows_ecc(header.e_flags(LE).0);
         for note in read_metadata_notes(header, bytes)? {
-            let (kernels, formats) = metadata::parse(note, |symbol| object.descriptor(symbol))?;
+            let (kernels, formats) = metadata::parse(note, |symbol| object.descriptor(symbol, has_ecc))?;
             object.kernels.extend(kernels);
             object.printf_formats.extend(formats);
         }
@@ -113,11 +114,11 @@ impl<'a> CodeObject<'a> {
         Ok(())
     }
 
-    fn descriptor(&self, symbol: &str) -> Result<Descriptor> {
+    fn descriptor(&self, symbol: &str, has_ecc: bool) -> Result<Descriptor> {
         let find = |&Symbol { offset, .. }: &Symbol| {
             let segment = self.segments.iter().find(|segment| segment.range.contains(&offset))?;
             let bytes = segment.bytes.get((offset - segment.range.start) as usize..)?.first_chunk()?;
-            Some(Descriptor::parse(bytes, offset))
+            Some(Descriptor::parse(self.processor, has_ecc, bytes, offset))
         };
         self.variables.get(symbol).and_then(find).ok_or_else(|| damaged(format!("no descriptor {symbol:?}")))
     }
@@ -134,9 +135,9 @@ fn check_header(header: &FileHeader64<LE>) -> Result<Processor> {
         return unsupported("a code object that is not linked".into(), "link it with `ld.lld -shared`");
     }
     let id = target::id_from_elf_flags(header.e_flags(LE).0);
-    match id.split(':').next().and_then(Processor::named) {
+    match Processor::named(&id) {
         Some(processor) => Ok(processor),
-        None => unsupported(format!("code for {id}"), "build with --offload-arch=gfx90a or gfx942"),
+        None => unsupported(format!("code for {id}"), "build for a target that `hipemu devices` lists"),
     }
 }
 

@@ -13,7 +13,7 @@ pub use self::descriptor::{Descriptor, UserRegister};
 pub use self::image::Image;
 pub use self::kpack::{Archive, ArchiveReference};
 pub use self::metadata::{Hidden, KernelInfo, MAX_ARGUMENT_BYTES, Parameter, PrintfFormats, Role};
-pub use self::target::{Processor, runs_on, targets_for};
+pub use self::target::{Generation, Processor, runs_on, targets_for};
 
 /// Why bytes could not be read as GPU code.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -16,7 +16,7 @@ impl<'a> Emitter<'a> {
         for (&register, input) in
             self.function.sites[site].inputs.iter().zip(inputs.iter().map(|&id| self.function.graph.value(id)))
         {
-            for part in 0..if register.is_uniform() { 1 } else { LANES / self.lanes } {
+            for part in if register.is_uniform() { 0..1 } else { self.parts() } {
                 let value = if register.is_uniform() {
                     self.scalar(input, input.ty)
                 } else {

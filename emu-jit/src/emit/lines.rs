@@ -88,7 +88,7 @@ impl Emitter<'_> {
 
         text.label(&crowded);
         let (line, step) = (text.binary("sub", &address, &within), text.convert("zext", &step, DOUBLE_WORD));
-        copy_lines(text, site, &line, &step, &copied);
+        copy_lines(text, site, &line, &step, lanes * offsets.len(), &copied);
         text.label(&copied);
         (0..offsets.len()).for_each(|part| text.store(&numbers(part, LINE), &POINTER.named("%row"), 4 * part * lanes));
         let copies = text.element(Ty::integer(8, 0), &POINTER.named(format_args!("%lines.{site}")), &within);
@@ -107,7 +107,7 @@ pub(super) fn may_write_global(op: &Op) -> bool {
 }
 
 /// Unless they are there already. Memory is allowed in whole lines, so the lanes' own checks cover this.
-fn copy_lines(text: &mut Text, site: usize, line: &Operand, step: &Operand, done: &str) {
+fn copy_lines(text: &mut Text, site: usize, line: &Operand, step: &Operand, lanes: usize, done: &str) {
     let ([stale, each], kept) =
         (["stale", "each"].map(|stem| text.fresh(stem)), POINTER.named(format_args!("%copied.{site}")));
     let tests = [(line, 0), (step, 8)].map(|(wanted, offset)| {
@@ -125,5 +125,5 @@ fn copy_lines(text: &mut Text, site: usize, line: &Operand, step: &Operand, done
     let (bytes, copy) =
         (text.load(ty, &source, 0), text.element(ty, &POINTER.named(format_args!("%lines.{site}")), &lane));
     text.store(&bytes, &copy, 0);
-    text.repeat(&lane, 1, &each, done);
+    text.repeat(&lane, 1, lanes, &each, done);
 }

@@ -1,6 +1,6 @@
 //! Loads of whole parts.
 
-use emu_isa::ir::{LANES, Register, Type};
+use emu_isa::ir::{Register, Type};
 use itertools::Itertools;
 
 use super::Emitter;
@@ -36,7 +36,7 @@ impl<'a> Emitter<'a> {
         text.store(&pointers[0], &frame, slot);
         let stride = text.binary("sub", &pointers[0], &last);
         let ahead = text.binary("mul", &stride, &DOUBLE_WORD.constant(AHEAD));
-        for (pointer, offsets) in pointers.iter().zip(placement.offsets.chunks(LANES / placement.groups)) {
+        for (pointer, offsets) in pointers.iter().zip(placement.by_group()) {
             let later = text.binary("add", pointer, &ahead);
             let later = text.convert("inttoptr", &later, POINTER);
             for line in offsets.iter().map(|offset| offset / CACHE_LINE * CACHE_LINE).unique() {
@@ -88,7 +88,7 @@ impl<'a> Emitter<'a> {
         part: usize,
     ) -> Operand {
         let (size, volatile) = (u64::from(bytes), if is_volatile { "volatile" } else { "" });
-        let pointer = self.pointer(value.argument(part * self.lanes * placement.groups / LANES));
+        let pointer = self.pointer(value.argument(placement.group_of(part * self.lanes)));
         let mut load = |length: u64, start: u64| {
             let (ty, place) =
                 (Ty::integer(8 * u32::from(bytes), length as usize), self.text.offset(&pointer, start as usize));

@@ -14,7 +14,7 @@ mod text;
 mod turns;
 mod values;
 
-use emu_isa::ir::{LANES, Type};
+use emu_isa::ir::Type;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -88,7 +88,16 @@ impl<'a> Emitter<'a> {
     }
 
     fn parts_of(&self, value: Value) -> std::ops::Range<usize> {
-        0..if value.is_uniform() { 1 } else { LANES / self.lanes }
+        if value.is_uniform() { 0..1 } else { self.parts() }
+    }
+
+    fn parts(&self) -> std::ops::Range<usize> {
+        0..self.kernel.lanes() / self.lanes
+    }
+
+    /// The mask of every lane, as a double word.
+    fn every_lane(&self) -> u64 {
+        u64::MAX >> (64 - self.kernel.lanes())
     }
 
     /// Of one part.
@@ -180,7 +189,7 @@ impl<'a> Emitter<'a> {
         let pending = std::mem::take(&mut self.pending);
         let registers = 2 * self.lanes;
         let together = (3 * registers / most_live(&self.function.graph, &pending)).clamp(1, 4);
-        for parts in &(0..LANES / self.lanes).chunks(1 << together.ilog2()) {
+        for parts in &self.parts().chunks(1 << together.ilog2()) {
             for (&id, part) in pending.iter().cartesian_product(parts.collect_vec()) {
                 self.define(self.value(id), part);
             }

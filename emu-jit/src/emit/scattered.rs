@@ -2,12 +2,12 @@
 //!
 //! A scalar loop is as quick as the host's gathers and scatters, serves every size, and never tears an element.
 
-use emu_isa::ir::{Atomic, LANES, Type};
+use emu_isa::ir::{Atomic, Type};
 use itertools::Itertools;
 
 use super::Emitter;
 use super::text::{DOUBLE_WORD, Operand, POINTER, Text, Ty, WORD, compute, put, vector};
-use crate::graph::{Action, Guarded, Value};
+use crate::graph::{Action, Guarded, RUN, Value};
 
 /// How many lanes one turn of a loop over all of them moves.
 const UNROLLING: usize = 8;
@@ -36,6 +36,7 @@ impl Action {
 /// One access, as each lane sees it.
 struct Transfer {
     action: Action,
+    lanes: usize,
     bytes: usize,
     word_stride: usize,
     is_exclusive: bool,
@@ -54,7 +55,7 @@ impl<'a> Emitter<'a> {
                 (usize::from(placement.bytes), emitter.lanes, emitter.pointer(value.argument(1)));
             let (offsets, mask) = (emitter.all_parts(value.argument(2)), emitter.scalar(exec, Type::U64));
             let (run, is_full) =
-                (LANES / placement.groups, emitter.text.binary("icmp eq", &mask, &DOUBLE_WORD.constant(u64::MAX)));
+                (RUN, emitter.text.binary("icmp eq", &mask, &DOUBLE_WORD.constant(emitter.every_lane())));
             let may_be_consecutive = word_stride == 4 && !matches!(action, Action::Update(..));
             let is_consecutive = may_be_consecutive.then(|| emitter.are_consecutive(&offsets, &is_full, run, bytes));
             let pointer = |group: usize| {
@@ -66,7 +67,7 @@ impl<'a> Emitter<'a> {
                 text.select(is_consecutive, &memory, &buffer)
             };
             let pointers = (0..placement.groups).map(pointer).collect_vec();
-            for part in (0..LANES / lanes).filter(|_| !data.is_empty()) {
+            for part in emitter.parts().filter(|_| !data.is_empty()) {
                 let elements = emitter.interleave(&data, placement, part);
                 emitter.text.store(&elements, &pointers[part * lanes / run], part * lanes % run * bytes);
             }
@@ -85,6 +86,7 @@ impl<'a> Emitter<'a> {
             let text = &mut emitter.text;
             let transfer = Transfer {
                 action,
+                lanes: placement.offsets.len(),
                 bytes,
                 word_stride: word_stride as usize,
                 is_exclusive: guarded.is_exclusive,
@@ -101,7 +103,7 @@ impl<'a> Emitter<'a> {
     /// Whether every lane is active, and follows the one before it in its run.
     fn are_consecutive(&mut self, offsets: &[Operand], is_full: &Operand, run: usize, bytes: usize) -> Operand {
         let (text, lanes) = (&mut self.text, self.lanes);
-        let expected = (0..LANES).step_by(lanes).map(|first| {
+        let expected = (0..lanes * offsets.len()).step_by(lanes).map(|first| {
             let leading = &offsets[first / run * run / lanes];
             let start = text.shuffle(leading, leading, std::iter::repeat_n(0, lanes));
             text.binary("add", &start, &vector("i32", (first..first + lanes).map(|lane| (lane % run * bytes) as u64)))
@@ -122,7 +124,7 @@ impl Transfer {
         let is_crowded = text.binary(
             "icmp uge",
             &count,
-            &DOUBLE_WORD.constant(if self.action == Action::Load { 24 } else { LANES as u64 }),
+            &DOUBLE_WORD.constant(if self.action == Action::Load { 3 * self.lanes / 8 } else { self.lanes } as u64),
         );
         text.branch(&is_crowded, &all, &some);
 
@@ -135,7 +137,7 @@ impl Transfer {
             let own = text.binary("or disjoint", &lane, &DOUBLE_WORD.constant(step as u64));
             self.one_lane(text, &own);
         }
-        text.repeat(&lane, UNROLLING, &every, done);
+        text.repeat(&lane, UNROLLING, self.lanes, &every, done);
 
         put!(
             text,

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use emu_isa::ir::{LANES, Type};
+use emu_isa::ir::Type;
 use itertools::Itertools;
 
 use super::Emitter;
@@ -45,7 +45,11 @@ impl<'a> Emitter<'a> {
         let can_mask = *is_exclusive || placement.bytes >= 4 || self.kernel.instructions == InstructionSet::Avx512;
         let (test, bits, otherwise) = match () {
             () if placement.is_single() => ("icmp ne", 0, &stored),
-            () => ("icmp eq", u64::MAX, if can_mask && !exec.is_all_ones() { &masked } else { &missed }),
+            () => (
+                "icmp eq",
+                self.every_lane(),
+                if can_mask && exec.as_constant() != Some(self.every_lane()) { &masked } else { &missed },
+            ),
         };
         let is_full = self.text.binary(test, &mask, &DOUBLE_WORD.constant(bits));
         self.text.branch(&is_full, &full, otherwise);
@@ -85,7 +89,7 @@ impl<'a> Emitter<'a> {
         let text = &mut self.text;
         let sizes = [0, 4, 8].map(|axis| text.load_invariant(WORD, &context(), offset_of!(Context, grid) + axis));
         let (blocks, any) = (text.reduce("mul", sizes), text.reduce("or", pointers));
-        let enough = STREAMING_BYTES / (self.kernel.waves.len() * LANES * usize::from(placement.bytes));
+        let enough = STREAMING_BYTES / (self.kernel.waves.len() * self.kernel.lanes() * usize::from(placement.bytes));
         let within = text.binary("and", &any, &DOUBLE_WORD.constant(CACHE_LINE - 1));
         let tests = [
             text.binary("icmp uge", &blocks, &WORD.constant(enough as u64)),
@@ -99,9 +103,9 @@ impl<'a> Emitter<'a> {
         if !matches!(manner, Manner::Streaming) {
             self.prefetch(value, guarded);
         }
-        for part in 0..if placement.is_single() { 1 } else { LANES / self.lanes } {
+        for part in if placement.is_single() { 0..1 } else { self.parts() } {
             let first = part * self.lanes;
-            let pointer = self.pointer(value.argument(1 + first * placement.groups / LANES));
+            let pointer = self.pointer(value.argument(1 + placement.group_of(first)));
             for (row, data) in (0..).zip(data.chunks(if placement.word_stride == 4 { data.len() } else { 1 })) {
                 let place =
                     self.text.offset(&pointer, (placement.offsets[first] + row * placement.word_stride) as usize);

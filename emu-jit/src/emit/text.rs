@@ -3,7 +3,6 @@
 use std::fmt::{self, Display, Write};
 use std::rc::Rc;
 
-use emu_isa::ir::LANES;
 use itertools::Itertools;
 
 /// A scalar type, or a vector of it.
@@ -140,8 +139,8 @@ impl Text {
     }
 
     /// Ends a loop over all lanes. The phi `lane` takes its own name with `.next`.
-    pub fn repeat(&mut self, lane: &Operand, step: usize, body: &str, done: &str) {
-        put!(self, "  {0}.next = add {lane}, {step}\n  {0}.is_last = icmp eq i64 {0}.next, {LANES}", lane.name);
+    pub fn repeat(&mut self, lane: &Operand, step: usize, lanes: usize, body: &str, done: &str) {
+        put!(self, "  {0}.next = add {lane}, {step}\n  {0}.is_last = icmp eq i64 {0}.next, {lanes}", lane.name);
         put!(self, "  br i1 {}.is_last, label %{done}, label %{body}", lane.name);
     }
 

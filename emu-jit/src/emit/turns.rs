@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::text::{BOOL, DOUBLE_WORD, Operand, POINTER, Ty, WORD, compute, put, vector};
 use super::{Emitter, variable};
-use crate::{Context, ENDED, MAX_WAVES, Stop};
+use crate::{Context, ENDED, Stop};
 
 pub(super) fn context() -> Operand {
     POINTER.named("%context")
@@ -19,7 +19,8 @@ pub(super) fn wave() -> Operand {
 
 impl Emitter<'_> {
     pub(super) fn begin(&mut self, frame_bytes: usize) {
-        let threads = vector("i32", self.kernel.waves.iter().flat_map(|(indices, _)| indices.map(u64::from)));
+        let threads =
+            vector("i32", self.kernel.waves.iter().flat_map(|(indices, _)| indices.iter().copied().map(u64::from)));
         put!(self.text, "@threads = private constant {threads}, align 64");
         put!(self.text, "define i32 @run(ptr %context) #0 {{");
         put!(
@@ -138,7 +139,11 @@ impl Emitter<'_> {
         text.label("next_block");
         let left = text.binary("sub", &left, &DOUBLE_WORD.constant(1));
         text.store(&left, &context(), offset_of!(Context, blocks_left));
-        text.store(&Ty::integer(32, MAX_WAVES).constant(0), &context(), offset_of!(Context, resume));
+        text.store(
+            &Ty::integer(32, self.kernel.waves.len().next_power_of_two()).constant(0),
+            &context(),
+            offset_of!(Context, resume),
+        );
         for axis in 0..3 {
             let (place, carry) = (offset_of!(Context, block) + 4 * axis, text.fresh("carry"));
             let (index, size) =

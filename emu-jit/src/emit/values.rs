@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use emu_isa::ir::{LANES, Type};
+use emu_isa::ir::Type;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -154,7 +154,7 @@ impl<'a> Emitter<'a> {
             Input::GridSize(axis) => text.load_invariant(ty, &context(), offset_of!(Context, grid) + 4 * axis),
             Input::Wave => wave(),
             Input::ThreadIndex(lane) => {
-                let row = text.element(Ty::integer(32, LANES), &POINTER.named("@threads"), &wave());
+                let row = text.element(Ty::integer(32, self.kernel.lanes()), &POINTER.named("@threads"), &wave());
                 text.load_invariant(ty, &row, 4 * lane.unwrap_or(part * self.lanes))
             }
         }
@@ -162,7 +162,7 @@ impl<'a> Emitter<'a> {
 
     fn spell_out(&mut self, value: Value<'a>, steps: &Steps, part: usize) -> Operand {
         let first = part * self.lanes;
-        let base = self.lanes(value.argument(first * steps.groups / LANES), part, value.ty);
+        let base = self.lanes(value.argument(first * steps.groups / self.kernel.lanes()), part, value.ty);
         let sum = self.text.binary(
             "add",
             &base,
@@ -176,12 +176,12 @@ impl<'a> Emitter<'a> {
     }
 
     pub(super) fn all_parts(&mut self, value: Value<'a>) -> Vec<Operand> {
-        (0..LANES / self.lanes).map(|part| self.lanes(value, part, value.ty)).collect()
+        self.parts().map(|part| self.lanes(value, part, value.ty)).collect()
     }
 
     pub(super) fn lane_bits(&mut self, mask: Value<'a>, part: usize) -> Operand {
-        let whole = self.scalar(mask, Type::U64);
-        let own = self.text.binary("lshr", &whole, &DOUBLE_WORD.constant((part * self.lanes) as u64));
+        let whole = self.scalar(mask, mask.ty);
+        let own = self.text.binary("lshr", &whole, &whole.ty.constant((part * self.lanes) as u64));
         let own = self.text.convert("trunc", &own, Ty::integer(self.lanes as u32, 0));
         if self.kernel.instructions == InstructionSet::Avx2 || mask.as_constant().is_some() {
             return self.text.convert("bitcast", &own, Ty::integer(1, self.lanes));
@@ -195,7 +195,7 @@ impl<'a> Emitter<'a> {
     fn bits(&mut self, truth: Value<'a>) -> Operand {
         let parts = self.all_parts(truth);
         let whole = self.text.concatenate(&parts);
-        self.text.convert("bitcast", &whole, DOUBLE_WORD)
+        self.text.convert("bitcast", &whole, Ty::integer(self.kernel.lanes() as u32, 0))
     }
 
     fn read_lane(&mut self, vector: Value<'a>, lane: Value<'a>) -> Operand {
@@ -212,9 +212,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn shuffle(&mut self, vector: Value<'a>, sources: &Pattern, part: usize) -> Operand {
-        let (lanes, sources) = (self.lanes, &sources[part * self.lanes..][..self.lanes]);
-        let used =
-            sources.iter().filter(|&&source| source < LANES as u64).map(|&source| source as usize / lanes).unique();
+        let (lanes, count, sources) = (self.lanes, sources.len() as u64, &sources[part * self.lanes..][..self.lanes]);
+        let used = sources.iter().filter(|&&source| source < count).map(|&source| source as usize / lanes).unique();
         used.fold(Ty::integer(32, lanes).constant(0), |rest, from| {
             let pick = |(lane, &source): (usize, &u64)| {
                 if source as usize / lanes == from { source as usize % lanes } else { lanes + lane }

@@ -31,8 +31,8 @@ impl Facts {
         Self { bits, most: most.min(bits) }
     }
 
-    pub fn of_all(values: impl IntoIterator<Item = u64>) -> Self {
-        values.into_iter().map(Self::exactly).fold(Self::exactly(0), Self::or_else)
+    pub fn of_all<'a>(values: impl IntoIterator<Item = &'a u64>) -> Self {
+        values.into_iter().copied().map(Self::exactly).fold(Self::exactly(0), Self::or_else)
     }
 
     /// Of a value that is one or the other.

@@ -38,14 +38,15 @@ impl<'g> Value<'g> {
         match self.op() {
             Op::LaneBit => self.argument(0),
             _ if self.is_uniform() => self.select(self.graph.all_lanes(), 0),
-            _ => self.graph.uniform(Op::Bits, &[self], Type::U64),
+            _ => self.graph.uniform(Op::Bits, &[self], self.graph.mask_type()),
         }
     }
 
     /// For a mask: each lane's own bit.
     pub fn lane_bit(self) -> Self {
         match (self.op(), self.made_by(Select)) {
-            (&Op::Constant(all @ (0 | u64::MAX)), _) => self.graph.constant(Type::Bool, all),
+            _ if self.width() as usize > self.graph.lanes => self.low().lane_bit(),
+            (&Op::Constant(all), _) if all == 0 || self.is_all_ones() => self.graph.constant(Type::Bool, all),
             // A vector of truths has no form in which to wait for another block.
             (Op::Bits, _) if self.node().block == self.graph.block.get() => self.argument(0),
             (_, Some([yes, no, truth])) if yes.is_all_ones() && no.as_constant() == Some(0) => truth,
@@ -82,7 +83,7 @@ fn constant<'g>(alu: Alu, arguments: &[Value<'g>], result: Type) -> Option<Value
         return None;
     }
     let constants: Vec<_> = arguments.iter().filter_map(|value| value.lane_constants()).collect();
-    Some(graph.lane_constants(result, std::array::from_fn(|lane| of(&mut constants.iter().map(|all| all[lane])))))
+    Some(graph.lane_constants(result, |lane| of(&mut constants.iter().map(|all| all[lane]))))
 }
 
 /// Bits of the result beyond its width are ignored.
@@ -117,7 +118,7 @@ fn identity<'g>(alu: Alu, arguments: &[Value<'g>]) -> Option<Value<'g>> {
     let (a, &b) = (arguments[0], arguments.get(1)?);
     let truth = |holds: bool| a.graph.constant(Type::Bool, holds.into());
     let inner = || a.made_by(alu).and_then(|[value, constant]| Some((value.cast(a.ty), constant.as_constant()?)));
-    let is_mask = a.ty == Type::U64 && a.is_uniform() && b.is_uniform();
+    let is_mask = a.ty == a.graph.mask_type() && a.is_uniform() && b.is_uniform();
     Some(match (alu, b.as_constant()) {
         (Select, _) => return select(a, b, arguments[2]),
         (Add | Sub | Or | Xor | ShiftLeft | ShiftRight, Some(0)) | (Mul, Some(1)) => a,
@@ -133,7 +134,11 @@ fn identity<'g>(alu: Alu, arguments: &[Value<'g>]) -> Option<Value<'g>> {
         (And, _) if is_mask && a.is_within(b) => a,
         (And, _) if is_mask && b.is_within(a) => b,
         // Compilers turn such additions into `or`, and additions are what addresses are made of.
-        (Or | Xor, _) if a.ty != Type::Bool && !is_mask && a.facts().bits & b.facts().bits == 0 => a + b,
+        (Or | Xor, _)
+            if a.ty != Type::Bool && !(is_mask && a.width() == 64) && a.facts().bits & b.facts().bits == 0 =>
+        {
+            a + b
+        }
         (Less, Some(limit))
             if a.facts().most < limit && !(a.ty.is_signed() && b.facts().is_negative_possible(a.ty)) =>
         {

@@ -6,16 +6,22 @@
 use std::rc::Rc;
 
 use emu_isa::ir::Alu::{self, *};
-use emu_isa::ir::{LANES, Type};
+use emu_isa::ir::Type;
 use itertools::Itertools;
 
 use super::fold::evaluate;
 use super::{Facts, Graph, Op, Value};
 
-pub(crate) type Pattern = [u64; LANES];
+/// A constant for each lane.
+pub(crate) type Pattern = Vec<u64>;
 
-/// The numbers of groups that a wave may have.
-const GROUPINGS: [usize; 3] = [1, 2, 4];
+/// The fewest lanes that a group has.
+pub(crate) const RUN: usize = 16;
+
+/// The numbers of groups that a wave of so many lanes may have, from `least` up.
+fn groupings(lanes: usize, least: usize) -> impl Iterator<Item = usize> {
+    [1, 2, 4].into_iter().filter(move |groups| (least..=lanes / RUN).contains(groups))
+}
 
 /// The part of a [`Lanes`] that is known when compiling.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -41,9 +47,10 @@ pub(crate) struct Lanes<'g> {
 }
 
 impl Graph {
-    pub fn lane_constants(&self, ty: Type, pattern: Pattern) -> Value<'_> {
+    pub fn lane_constants(&self, ty: Type, of_lane: impl Fn(usize) -> u64) -> Value<'_> {
+        let pattern: Pattern = (0..self.lanes).map(of_lane).collect();
         match ty {
-            Type::Bool => self.double_word((0..LANES).map(|lane| (pattern[lane] & 1) << lane).sum()).lane_bit(),
+            Type::Bool => self.double_word((0..self.lanes).map(|lane| (pattern[lane] & 1) << lane).sum()).lane_bit(),
             _ => Lanes { bases: vec![self.constant(ty, 0)], pattern, term: None }.into_value(),
         }
     }
@@ -54,10 +61,10 @@ impl<'g> Value<'g> {
         match self.op() {
             Op::Lanes(steps) => Some(Lanes {
                 bases: (0..steps.groups).map(|group| self.argument(group)).collect(),
-                pattern: steps.pattern,
+                pattern: steps.pattern.clone(),
                 term: steps.term.map(|term| (term, self.argument(steps.groups))),
             }),
-            _ => self.is_uniform().then(|| Lanes { bases: vec![self.unsigned()], pattern: [0; LANES], term: None }),
+            _ => self.is_uniform().then(|| Lanes::level(vec![self.unsigned()])),
         }
     }
 
@@ -70,30 +77,38 @@ impl<'g> Value<'g> {
     pub fn lane_constants(self) -> Option<Pattern> {
         let constant = |index| self.argument(index).as_constant().unwrap_or(0);
         let of_lane = |lane: usize| match self.op() {
-            Op::Lanes(steps) => constant(lane * steps.groups / LANES).wrapping_add(steps.pattern[lane]),
+            Op::Lanes(steps) => constant(lane * steps.groups / self.graph.lanes).wrapping_add(steps.pattern[lane]),
             Op::LaneBit => constant(0) >> lane,
             _ => self.facts().bits,
         };
         self.is_constant_in_each_lane()
-            .then(|| std::array::from_fn(|lane| of_lane(lane) & Facts::unknown(self.ty).bits))
+            .then(|| (0..self.graph.lanes).map(|lane| of_lane(lane) & Facts::unknown(self.ty).bits).collect())
     }
 }
 
 impl<'g> Lanes<'g> {
+    /// The same in all lanes of each group.
+    pub fn level(bases: Vec<Value<'g>>) -> Self {
+        Self { pattern: vec![0; bases[0].graph.lanes], bases, term: None }
+    }
+
     pub fn ty(&self) -> Type {
         self.bases[0].ty.unsigned()
     }
 
     pub fn steps(&self) -> Steps {
-        Steps { groups: self.bases.len(), pattern: self.pattern, term: self.term.map(|(term, _)| term) }
+        Steps { groups: self.bases.len(), pattern: self.pattern.clone(), term: self.term.map(|(term, _)| term) }
     }
 
     /// The same value in so many groups, or in as many as it has.
     pub fn regrouped(&self, groups: usize) -> Self {
-        let size = LANES / groups.max(self.bases.len());
-        let base = |first: usize| self.bases[first * self.bases.len() / LANES] + self.pattern[first] as i64;
-        let bases = (0..LANES).step_by(size).map(base).collect();
-        Self { bases, pattern: regroup(&self.pattern, LANES / size, self.ty()), term: self.term }
+        let (lanes, groups) = (self.pattern.len(), groups.max(self.bases.len()));
+        let bases = (0..lanes).step_by(lanes / groups).map(|first| self.base_of(first) + self.pattern[first] as i64);
+        Self { bases: bases.collect(), pattern: regroup(&self.pattern, groups, self.ty()), term: self.term }
+    }
+
+    fn base_of(&self, lane: usize) -> Value<'g> {
+        self.bases[lane * self.bases.len() / self.pattern.len()]
     }
 
     pub fn into_value(self) -> Value<'g> {
@@ -110,20 +125,24 @@ impl<'g> Lanes<'g> {
     }
 
     pub(super) fn lane(&self, lane: usize) -> Value<'g> {
-        let plain = self.bases[lane * self.bases.len() / LANES] + self.pattern[lane] as i64;
+        let plain = self.base_of(lane) + self.pattern[lane] as i64;
         self.term.map_or(plain, |(term, index)| plain + term.of(index.read_lane(index.graph.word(lane as u32))))
     }
 
     pub(super) fn low(&self) -> Value<'g> {
-        let plain =
-            Self { bases: self.bases.iter().map(|base| base.low()).collect(), term: None, ..*self }.into_value();
+        let plain = Self {
+            bases: self.bases.iter().map(|base| base.low()).collect(),
+            pattern: self.pattern.clone(),
+            term: None,
+        }
+        .into_value();
         self.term.map_or(plain, |(term, index)| plain + index * term.scale as i64)
     }
 
     pub(super) fn extending(index: Value<'g>, is_signed: bool) -> Value<'g> {
         let ty = if is_signed { Type::I32 } else { Type::U32 };
         let cannot_wrap = |lanes: &Self| {
-            let (bases, steps) = (lanes.base_facts(), Facts::of_all(lanes.pattern));
+            let (bases, steps) = (lanes.base_facts(), Facts::of_all(&lanes.pattern));
             let most = Facts::unknown(ty).most >> u32::from(is_signed);
             steps.most <= most && bases.bits & steps.bits == 0 || bases.most + steps.most <= most
         };
@@ -132,7 +151,7 @@ impl<'g> Lanes<'g> {
             Some(lanes) => Self { bases: lanes.bases.iter().map(|base| base.cast(ty).extend()).collect(), ..lanes },
             None => {
                 let term = Some((Term { is_signed, scale: 1 }, index.unsigned()));
-                Self { bases: vec![index.graph.double_word(0)], pattern: [0; LANES], term }
+                Self { term, ..Self::level(vec![index.graph.double_word(0)]) }
             }
         };
         lanes.into_value()
@@ -152,15 +171,15 @@ impl<'g> Lanes<'g> {
                     .collect_vec(),
             )
         };
-        Some(Self { bases: (0..groups as u32).map(of_group).collect(), pattern: [0; LANES], term: None }.into_value())
+        Some(Self::level((0..groups as u32).map(of_group).collect()).into_value())
     }
 
     pub fn groupings(&self) -> impl Iterator<Item = Self> + '_ {
-        GROUPINGS.into_iter().filter(|&groups| groups >= self.bases.len()).map(|groups| self.regrouped(groups))
+        groupings(self.pattern.len(), self.bases.len()).map(|groups| self.regrouped(groups))
     }
 
-    fn is_level(&self) -> bool {
-        self.term.is_none() && self.pattern == [0; LANES]
+    pub fn is_level(&self) -> bool {
+        self.term.is_none() && self.pattern.iter().all(|&step| step == 0)
     }
 
     pub fn base_facts(&self) -> Facts {
@@ -169,13 +188,13 @@ impl<'g> Lanes<'g> {
 
     /// Whether adding the pattern carries nothing, so that bit operations may treat the two parts apart.
     fn is_disjoint(&self) -> bool {
-        self.term.is_none() && self.base_facts().bits & Facts::of_all(self.pattern).bits == 0
+        self.term.is_none() && self.base_facts().bits & Facts::of_all(&self.pattern).bits == 0
     }
 
     fn facts(&self) -> Facts {
         match self.term {
             Some(_) => Facts::unknown(self.ty()),
-            None => self.base_facts().plus(Facts::of_all(self.pattern), self.ty()),
+            None => self.base_facts().plus(Facts::of_all(&self.pattern), self.ty()),
         }
     }
 
@@ -188,7 +207,8 @@ impl<'g> Lanes<'g> {
         };
         let (a, b) = (self.regrouped(groups), other.regrouped(groups));
         let bases = a.bases.iter().zip(b.bases).map(|(a, b)| a.apply(alu, &[b])).collect();
-        let pattern = std::array::from_fn(|lane| evaluate(alu, a.ty(), [a.pattern[lane], b.pattern[lane], 0]));
+        let pattern =
+            a.pattern.iter().zip(b.pattern).map(|(&own, other)| evaluate(alu, a.ty(), [own, other, 0])).collect();
         Some(Self { bases, pattern, term }.into_value())
     }
 
@@ -197,12 +217,12 @@ impl<'g> Lanes<'g> {
         let of_constant = |constant| evaluate(alu, ty.unsigned(), [constant, for_pattern, 0]);
         let bases = self.bases.iter().map(|base| base.cast(ty).apply(alu, &[base.like(for_bases as i64)])).collect();
         let term = self.term.map(|(term, index)| (Term { scale: of_constant(term.scale), ..term }, index));
-        Self { bases, pattern: self.pattern.map(of_constant), term }.into_value()
+        Self { bases, pattern: self.pattern.iter().copied().map(of_constant).collect(), term }.into_value()
     }
 
     /// The base, if the lanes count up from it without wrapping.
     fn as_counting(&self) -> Option<Value<'g>> {
-        let counts = self.bases.len() == 1 && self.pattern.into_iter().eq(0..LANES as u64);
+        let counts = self.bases.len() == 1 && self.pattern.iter().copied().eq(0..self.pattern.len() as u64);
         (counts && self.is_disjoint()).then(|| self.bases[0])
     }
 }
@@ -211,8 +231,9 @@ impl Value<'_> {
     /// The fewest groups within which it is uniform.
     fn level_groups(self) -> Option<usize> {
         let Op::Lanes(steps) = self.op() else { return self.is_uniform().then_some(1) };
-        let is_level = |&groups: &usize| steps.pattern.chunks(LANES / groups).all(|group| group.iter().all_equal());
-        GROUPINGS.into_iter().filter(|&groups| groups >= steps.groups && steps.term.is_none()).find(is_level)
+        let is_level =
+            |&groups: &usize| steps.pattern.chunks(self.graph.lanes / groups).all(|group| group.iter().all_equal());
+        groupings(self.graph.lanes, steps.groups).filter(|_| steps.term.is_none()).find(is_level)
     }
 }
 
@@ -225,24 +246,24 @@ impl Term {
 impl Steps {
     /// The grouping in which both have the same steps.
     pub fn shared_with(&self, other: &Self, ty: Type) -> Option<Self> {
-        let groupings = GROUPINGS.into_iter().filter(|&groups| groups >= self.groups.max(other.groups));
+        let groupings = groupings(self.pattern.len(), self.groups.max(other.groups));
         let regrouped = |steps: &Self, groups| Self { groups, pattern: regroup(&steps.pattern, groups, ty), ..*steps };
         groupings.map(|groups| regrouped(self, groups)).find(|own| *own == regrouped(other, own.groups))
     }
 
     /// The steps that all of these rows have in common.
     pub fn of_rows(rows: &[Pattern]) -> Option<Self> {
-        GROUPINGS.into_iter().find_map(|groups| {
+        groupings(rows[0].len(), 1).find_map(|groups| {
             let pattern = rows.iter().map(|row| regroup(row, groups, Type::U32)).all_equal_value().ok()?;
             Some(Self { groups, pattern, term: None })
         })
     }
 }
 
-fn regroup(pattern: &Pattern, groups: usize, ty: Type) -> Pattern {
-    std::array::from_fn(|lane| {
-        pattern[lane].wrapping_sub(pattern[lane - lane % (LANES / groups)]) & Facts::unknown(ty).bits
-    })
+fn regroup(pattern: &[u64], groups: usize, ty: Type) -> Pattern {
+    let from_first =
+        |group: &[u64]| group.iter().map(|step| step.wrapping_sub(group[0]) & Facts::unknown(ty).bits).collect_vec();
+    pattern.chunks(pattern.len() / groups).flat_map(from_first).collect()
 }
 
 /// The result of an integer operation on vectors, if it needs none.
@@ -252,7 +273,7 @@ pub(super) fn apply<'g>(alu: Alu, arguments: &[Value<'g>]) -> Option<Value<'g>> 
         return None;
     }
     let (a, other) = (arguments[0].as_lanes()?, arguments.get(1).copied());
-    let steps = Facts::of_all(a.pattern);
+    let steps = Facts::of_all(&a.pattern);
     match (alu, other.and_then(Value::as_constant)) {
         (Add | Sub, _) => a.sum(alu, &other?.as_lanes()?),
         (Mul | ShiftLeft, Some(constant)) => Some(a.distribute(alu, ty, constant, constant)),
@@ -274,7 +295,7 @@ fn compare<'g>(alu: Alu, a: Value<'g>, b: Value<'g>) -> Option<Value<'g>> {
     let distance = (limit.extend() - base.cast(a.ty).extend()).signed();
     let below = |end: Value<'g>| {
         let part = (end.like(1) << (end.max(0) & 63)) - 1;
-        end.is_below(LANES as i64).select(part, -1).unsigned()
+        end.is_below(64).select(part, -1).unsigned()
     };
     let mask = match (alu, a.is_uniform()) {
         (Less, false) => below(distance),
@@ -282,7 +303,7 @@ fn compare<'g>(alu: Alu, a: Value<'g>, b: Value<'g>) -> Option<Value<'g>> {
         (Less, true) => !below(distance + 1),
         (LessOrEqual, true) => !below(distance),
         _ => {
-            let equal = distance.unsigned().is_below(LANES as i64).select(distance.like(1) << (distance & 63), 0);
+            let equal = distance.unsigned().is_below(64).select(distance.like(1) << (distance & 63), 0);
             if alu == Equal { equal } else { !equal }.unsigned()
         }
     };

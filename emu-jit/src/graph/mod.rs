@@ -17,7 +17,7 @@ use emu_isa::ir::{Alu, Atomic, Register, Type};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::facts::Facts;
-pub(crate) use self::lanes::{Lanes, Pattern, Steps};
+pub(crate) use self::lanes::{Lanes, Pattern, RUN, Steps};
 pub(crate) use self::value::Value;
 use crate::site::Placement;
 
@@ -162,6 +162,8 @@ impl Op {
 
 #[derive(Default)]
 pub(crate) struct Graph {
+    /// Of the wave. A mask has as many bits.
+    pub lanes: usize,
     nodes: boxcar::Vec<Node>,
     /// Where new nodes go.
     pub block: Cell<usize>,
@@ -177,6 +179,14 @@ pub(crate) struct Graph {
 type Key = (Option<usize>, Op, Vec<Id>, Type);
 
 impl Graph {
+    pub fn new(lanes: usize) -> Self {
+        Self { lanes, ..Self::default() }
+    }
+
+    pub fn mask_type(&self) -> Type {
+        if self.lanes == 64 { Type::U64 } else { Type::U32 }
+    }
+
     pub fn len(&self) -> usize {
         self.nodes.count()
     }
@@ -227,7 +237,7 @@ impl Graph {
     }
 
     pub fn all_lanes(&self) -> Value<'_> {
-        self.double_word(u64::MAX)
+        self.constant(self.mask_type(), u64::MAX)
     }
 
     pub fn undefined(&self, ty: Type) -> Value<'_> {

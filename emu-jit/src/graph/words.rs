@@ -101,6 +101,11 @@ impl<'g> Value<'g> {
         }
     }
 
+    /// For a mask, which may be one already.
+    pub fn as_double_word(self) -> Self {
+        if self.width() == 64 { self } else { self.unsigned().extend() }
+    }
+
     fn known_whole(self, high: Self) -> Option<Self> {
         let graph = self.graph;
         match (self.op(), high.op()) {

@@ -25,7 +25,7 @@ impl<'g> Translator<'g, '_> {
             (_, F16, _) => return None,
             (Add | Sub | Mul | Fma | NegatedFma | Equal | NotEqual | Less | LessOrEqual, ..) => a.apply(alu, &others),
             (Floor | Ceil | Truncate | RoundEven, ..) => a.apply(alu, &[]),
-            (Min | Max, _, &[b]) => extreme(alu, a, b),
+            (Min | Max | MinNumber | MaxNumber, _, &[b]) => extreme(alu, a, b),
             (IsInClass, ..) => is_in_class(a, operands[1].as_constant()? as u32),
             (Sqrt, ..) => daz(a).apply(Sqrt, &[]),
             (Reciprocal, ..) => daz(a.like(1.) / daz(a)),
@@ -122,11 +122,12 @@ fn is_in_class(value: Value, classes: u32) -> Value {
 
 fn extreme<'g>(alu: Alu, a: Value<'g>, b: Value<'g>) -> Value<'g> {
     let (beats, tied) = match alu {
-        Min => (a.is_below(b), a.unsigned() | b),
+        Min | MinNumber => (a.is_below(b), a.unsigned() | b),
         _ => (b.is_below(a), a.unsigned() & b),
     };
     let number = a.equals(b).select(tied.cast(a.ty), (beats | b.differs_from(b)).select(a, b));
     [b, a].into_iter().fold(number, |result, operand| match operand.op() {
+        _ if matches!(alu, MinNumber | MaxNumber) => result,
         // Arithmetic makes only quiet NaNs.
         Op::Alu(Add | Sub | Mul | Fma | NegatedFma, own) if *own == a.ty => result,
         _ => {

@@ -59,7 +59,7 @@ fn leads_past_no_barrier(blocks: &[Block], start: usize, end: usize) -> bool {
 
 /// A block ends before any of `starts`. Where a jump goes is found by translating one path to it.
 fn explore(kernel: &Kernel, starts: &mut BTreeSet<u64>) -> Result<Vec<Block>, Refusal> {
-    let graph = Graph::default();
+    let graph = Graph::new(kernel.lanes());
     let mut translator = Translator::new(kernel, &graph);
     let mut indices = FxHashMap::from_iter([((kernel.entry, Vec::new()), 0)]);
     let mut pending = vec![(0, (kernel.entry, Vec::new()), translator.first_registers())];

@@ -23,8 +23,8 @@ struct Pair {
     pairing: Pairing,
     words: [Shape; 2],
     whole: Shape,
-    /// For a mask: the first of the enclosing masks that it may leave.
-    leaves: Option<usize>,
+    /// For each word, or for both as the first: if it is a mask, the first of the enclosing masks that it may leave.
+    leaves: [Option<usize>; 2],
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -135,10 +135,11 @@ impl Plan {
         let pairs = self.pairs.iter_mut().zip(words.as_chunks().0).enumerate();
         for (index, (pair, &[low, high])) in pairs.filter(|(_, (pair, _))| pair.differs != [false; 2]) {
             let is_plain = |word: Value| word.is_undefined() || word.as_constant().is_some();
-            let is_mask = index <= EXEC / 2 && low.is_all_ones() && high.is_all_ones();
+            let is_mask = index == EXEC / 2 || index < EXEC / 2 && low.is_all_ones() && high.is_all_ones();
             pair.pairing = pair.pairing.max(match () {
                 () if low.ty == Type::Bool => Pairing::Apart,
-                () if index == EXEC / 2 || is_mask || low.is_paired_with(high) => Pairing::Together,
+                () if is_mask && low.graph.lanes == 32 => Pairing::Apart,
+                () if is_mask || low.is_paired_with(high) => Pairing::Together,
                 () if is_plain(low) && is_plain(high) || low.is_extended_by(high) => Pairing::Either,
                 () => Pairing::Apart,
             });
@@ -150,35 +151,41 @@ impl Plan {
             if pair.pairing == Pairing::Together {
                 let whole = low.join(high);
                 pair.whole = pair.whole.widened(&Shape::of(whole), Type::U64, is_loop);
-                let left = masks
-                    .iter()
-                    .position(|&mask| !(whole.is_undefined() || whole.is_uniform() && whole.is_within(mask)));
-                pair.leaves = pair.leaves.into_iter().chain(left).min();
+                pair.note_leaving(0, whole, masks);
                 continue;
             }
-            for half in (0..2).filter(|&half| pair.differs[half]) {
+            for half in pair.differs.into_iter().positions(|differs| differs) {
                 pair.words[half] = pair.words[half].widened(&Shape::of(words[half]), words[half].ty, is_loop);
+                pair.note_leaving(half, words[half], masks);
             }
         }
     }
 }
 
 impl Pair {
+    fn note_leaving<'g>(&mut self, index: usize, value: Value<'g>, masks: &[Value<'g>]) {
+        let is_mask = value.is_uniform() && value.ty.unsigned() == value.graph.mask_type();
+        let left = masks.iter().position(|&mask| !(value.is_undefined() || is_mask && value.is_within(mask)));
+        self.leaves[index] = self.leaves[index].into_iter().chain(left).min();
+    }
+
     fn build<'g>(&self, first: [Value<'g>; 2], masks: &[Value<'g>], phis: &mut Vec<Value<'g>>) -> [Value<'g>; 2] {
         let graph = first[0].graph;
-        if self.pairing != Pairing::Together {
-            return [0, 1].map(|half| match self.differs[half] {
-                true => self.words[half].build(graph, first[half].ty, phis),
-                false => first[half],
-            });
+        let mut build = |shape: &Shape, ty, index: usize| {
+            let value = shape.build(graph, ty, phis);
+            if let Some(&mask) = masks.iter().take(self.leaves[index].unwrap_or(usize::MAX)).next_back()
+                && phis.last() == Some(&value)
+            {
+                value.promise_within(mask);
+            }
+            value
+        };
+        match self.pairing {
+            Pairing::Together => build(&self.whole, Type::U64, 0).split(),
+            _ => [0, 1].map(|half| {
+                if self.differs[half] { build(&self.words[half], first[half].ty, half) } else { first[half] }
+            }),
         }
-        let whole = self.whole.build(graph, Type::U64, phis);
-        if let Some(&mask) = masks.iter().take(self.leaves.unwrap_or(usize::MAX)).next_back()
-            && phis.last() == Some(&whole)
-        {
-            whole.promise_within(mask);
-        }
-        whole.split()
     }
 
     fn take_apart<'g>(&self, words: [Value<'g>; 2], parts: &mut Vec<Value<'g>>) {

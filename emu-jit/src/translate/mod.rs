@@ -67,7 +67,7 @@ pub(crate) fn translate(kernel: &Kernel) -> Result<Function, Refusal> {
         flow.iter().enumerate().flat_map(|(from, block)| block.successors.iter().filter(move |&&to| to <= from));
     let mut plans = back_edges.map(|&header| (header, Plan::default())).collect();
     loop {
-        let graph = Graph::default();
+        let graph = Graph::new(kernel.lanes());
         let mut translator = Translator::new(kernel, &graph);
         if let Some(blocks) = translator.pass(&flow, &mut plans)? {
             let sites = translator.sites;

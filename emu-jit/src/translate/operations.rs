@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use emu_isa::ir::{self, Alu, LANES, Type};
+use emu_isa::ir::{self, Alu, Query, Type};
 
 use super::Translator;
 use super::registers::Registers;
@@ -69,13 +69,13 @@ impl<'g> Translator<'g, '_> {
         registers: &mut Registers<'g>,
     ) -> Option<Words<'g>> {
         let (graph, argument) = (self.graph, |index: usize| joined(arguments[index]));
-        let lane = || argument(0) & (LANES as i64 - 1);
+        let lane = || argument(0) & (graph.lanes as i64 - 1);
         Some(match node.op {
             ir::Op::Constant(bits) => {
                 vec![graph.constant(if node.shape.is_bool { Type::Bool } else { Type::U32 }, bits.into())]
             }
             ir::Op::CodeAddress(address) => words_of(self.address_in_module(address)),
-            ir::Op::LaneConstants(ref words) => vec![graph.lane_constants(Type::U32, words.map(u64::from))],
+            ir::Op::LaneConstants(ref words) => vec![graph.lane_constants(Type::U32, |lane| words[lane].into())],
             ir::Op::Join => arguments.concat(),
             ir::Op::Word(index) => vec![arguments[0][usize::from(index)]],
             ir::Op::Read(register) => vec![registers.read(register)],
@@ -91,6 +91,7 @@ impl<'g> Translator<'g, '_> {
             ir::Op::Ballot => words_of(argument(0).bits() & registers.exec()),
             ir::Op::LaneBit => vec![active_bit(argument(0), registers.exec())],
             ir::Op::Pull => vec![pull(registers.exec().lane_bit().select(argument(0), 0), argument(1))?],
+            ir::Op::Query(Query::Wave) => vec![self.wave()],
             ir::Op::Load(access) => self.load(access, arguments, registers.exec())?,
             ir::Op::UniformLoad(access) => self.uniform_load(access, argument(0)),
             ir::Op::Store(access) => self.store(access, arguments, registers.exec())?,
@@ -112,7 +113,6 @@ impl<'g> Translator<'g, '_> {
                         vector.write(graph.all_lanes(), is_it.select(argument(1), vector.whole()));
                     }
                     ir::Op::Fence => _ = graph.uniform(Op::Fence, &[], Type::Bool),
-                    ir::Op::Wait(_) => {}
                     _ => return None,
                 }
                 Vec::new()
@@ -125,7 +125,9 @@ fn read_lane<'g>(registers: &Registers<'g>, index: u16, lane: Value<'g>) -> Valu
     let vector = registers.vectors[usize::from(index)];
     // This keeps a uniform value out of vectors.
     match vector.inside.is_uniform() && !vector.outside.is_undefined() {
-        true => (vector.mask >> lane.extend() & 1).equals(1).select(vector.inside, vector.outside.read_lane(lane)),
+        true => (vector.mask.as_double_word() >> lane.extend() & 1)
+            .equals(1)
+            .select(vector.inside, vector.outside.read_lane(lane)),
         false => vector.whole().read_lane(lane),
     }
 }
@@ -142,7 +144,8 @@ fn active_bit<'g>(mask: Value<'g>, exec: Value<'g>) -> Value<'g> {
 
 fn pull<'g>(value: Value<'g>, lane: Value<'g>) -> Option<Value<'g>> {
     if lane.is_uniform() {
-        return Some(lane.is_below(LANES as i64).select(value.read_lane(lane & (LANES as i64 - 1)), 0));
+        let lanes = lane.graph.lanes as i64;
+        return Some(lane.is_below(lanes).select(value.read_lane(lane & (lanes - 1)), 0));
     }
     let sources = Rc::new(lane.lane_constants()?);
     Some(value.graph.add(Op::Shuffle(sources), &[value], Type::U32, false, value.facts()))

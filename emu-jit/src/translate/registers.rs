@@ -62,7 +62,8 @@ impl<'g> Registers<'g> {
     }
 
     pub fn exec(&mut self) -> Value<'g> {
-        let exec = self.scalars[EXEC].join(self.scalars[EXEC + 1]);
+        let [low, high] = [EXEC, EXEC + 1].map(|index| self.scalars[index]);
+        let exec = if low.graph.lanes == 64 { low.join(high) } else { low };
         while self.masks.pop_if(|mask| !exec.is_within(*mask)).is_some() {}
         if self.masks.last() != Some(&exec) {
             self.masks.push(exec);

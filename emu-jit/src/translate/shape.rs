@@ -1,6 +1,6 @@
 //! What the values that meet in a phi have in common. Only the rest needs phis.
 
-use emu_isa::ir::{LANES, Type};
+use emu_isa::ir::Type;
 
 use crate::graph::{Facts, Graph, Lanes, Op, Steps, Value};
 
@@ -38,7 +38,7 @@ impl Shape {
                 Self::Lanes { steps: a, facts: of_a, index: in_a },
                 Self::Lanes { steps: b, facts: of_b, index: in_b },
             ) if let Some(steps) = a.shared_with(b, ty) => {
-                let firsts = |old: &Steps| Facts::of_all(old.pattern.into_iter().step_by(LANES / steps.groups));
+                let firsts = |old: &Steps| Facts::of_all(old.pattern.iter().step_by(old.pattern.len() / steps.groups));
                 let facts = of_a.plus(firsts(a), ty).or_else(of_b.plus(firsts(b), ty));
                 let index = Box::new(in_a.widened(in_b, Type::U32, is_loop));
                 Self::Lanes { steps: Box::new(steps), facts: if is_loop { facts.loosened(ty) } else { facts }, index }
@@ -56,7 +56,7 @@ impl Shape {
             Self::Lanes { steps, facts, index } => {
                 let bases = (0..steps.groups).map(|_| phi(true, *facts)).collect();
                 let term = steps.term.map(|term| (term, index.build(graph, Type::U32, phis)));
-                Lanes { bases, pattern: steps.pattern, term }.into_value()
+                Lanes { bases, pattern: steps.pattern.clone(), term }.into_value()
             }
         }
     }

@@ -18,7 +18,13 @@ pub(super) struct Draft<'g> {
 
 impl<'g> Draft<'g> {
     pub fn new(address: u64, exec: Value<'g>) -> Self {
-        Self { nodes: Vec::new(), address, inputs: vec![(Register::EXEC[0], exec)], scalars: 0, vectors: 0 }
+        Self {
+            nodes: Vec::new(),
+            address,
+            inputs: vec![(Register::EXEC[0], exec.as_double_word())],
+            scalars: 0,
+            vectors: 0,
+        }
     }
 
     pub fn push(&mut self, op: ir::Op, arguments: &[ir::Value], shape: Shape) -> ir::Value {
@@ -45,7 +51,7 @@ impl<'g> Draft<'g> {
 
     pub fn pass(&mut self, shape: Shape, words: &[Value<'g>]) -> ir::Value {
         if shape.is_bool {
-            let mask = self.pass(words_shape(2, true), &words[0].bits().split());
+            let mask = self.pass(words_shape(2, true), &words[0].bits().as_double_word().split());
             return self.push(ir::Op::LaneBit, &[mask], Shape { is_uniform: false, ..shape });
         }
         let registers = self.take_registers(shape.words, shape.is_uniform);
@@ -101,7 +107,7 @@ impl<'g> Translator<'g, '_> {
     where
         'g: 'a,
     {
-        let (graph, is_pure) = (self.graph, matches!(node.op, ir::Op::Alu(..) | ir::Op::Push));
+        let (graph, is_pure) = (self.graph, matches!(node.op, ir::Op::Alu(..) | ir::Op::Push | ir::Op::Matrix(_)));
         let mut draft = Draft::new(self.address, exec);
         let arguments: Vec<_> = arguments.map(|(shape, words)| draft.pass(shape, words)).collect();
         let result = draft.push(node.op.clone(), &arguments, node.shape);
@@ -126,7 +132,7 @@ impl<'g> Translator<'g, '_> {
 
     /// Unless `truth` holds, the wave runs `failure`, which ends in a fault.
     pub(super) fn require(&mut self, truth: Value<'g>, failure: ir::Block, exec: Value<'g>) {
-        self.graph.uniform(Op::Require(self.sites.len()), &[truth, exec], Type::Bool);
+        self.graph.uniform(Op::Require(self.sites.len()), &[truth, exec.as_double_word()], Type::Bool);
         self.sites.push(Site { block: failure, ..Draft::new(self.address, exec).finish(None) });
     }
 }

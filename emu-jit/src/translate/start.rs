@@ -2,29 +2,36 @@
 
 use std::mem::offset_of;
 
-use emu_isa::ir::{Alu, LANES, Register, Type};
+use emu_isa::ir::{Alu, Register, Type};
 use itertools::Itertools;
 
 use super::Translator;
+use super::operations::words_of;
 use super::registers::{EXEC, Registers};
-use crate::graph::{Facts, Input, Lanes, Pattern, Steps, Value};
+use crate::graph::{Facts, Input, Lanes, Op, Pattern, Steps, Value};
 use crate::{Context, Word};
 
 impl<'g> Translator<'g, '_> {
     pub(super) fn first_registers(&self) -> Registers<'g> {
         let (kernel, graph) = (self.kernel, self.graph);
         let mut registers = Registers::undefined(graph, kernel.descriptor.vector_registers.into());
-        for (register, &word) in registers.scalars.iter_mut().zip(&kernel.scalars) {
-            *register = self.given(word);
-        }
+        kernel
+            .scalars
+            .iter()
+            .for_each(|&(register, word)| registers.write(Register::Scalar(register), self.given(word)));
         let (last, last_lanes) = (kernel.waves.len() - 1, kernel.waves[kernel.waves.len() - 1].1);
         let exec = self.wave().is_below(last as i64).select(graph.all_lanes(), last_lanes as i64);
-        [registers.scalars[EXEC], registers.scalars[EXEC + 1]] = exec.split();
-        registers.write(Register::Vector(0), self.thread_indices());
+        (EXEC..).zip(words_of(exec)).for_each(|(index, word)| registers.scalars[index] = word);
+        let indices = self.thread_indices();
+        match kernel.descriptor.has_packed_thread_index {
+            true => registers.write(Register::Vector(0), indices),
+            false => (0..kernel.descriptor.thread_index_dimensions as u16)
+                .for_each(|axis| registers.write(Register::Vector(axis), indices >> (10 * i64::from(axis)) & 0x3ff)),
+        }
         registers
     }
 
-    fn wave(&self) -> Value<'g> {
+    pub(super) fn wave(&self) -> Value<'g> {
         match self.kernel.waves.len() {
             1 => self.graph.word(0),
             count => self.graph.input(Input::Wave, Type::U32, Facts::at_most(count as u64 - 1)),
@@ -34,23 +41,23 @@ impl<'g> Translator<'g, '_> {
     fn thread_indices(&self) -> Value<'g> {
         let (graph, waves) = (self.graph, &self.kernel.waves);
         // Lanes without a thread may as well go on counting.
-        let row = |(indices, active): &([u32; LANES], u64)| {
+        let row = |(indices, active): &(Vec<u32>, u64)| {
             let last = active.ilog2() as usize;
-            std::array::from_fn(|lane| u64::from(indices[lane.min(last)]) + lane.saturating_sub(last) as u64)
+            (0..graph.lanes).map(|lane| u64::from(indices[lane.min(last)]) + lane.saturating_sub(last) as u64).collect()
         };
         let rows: Vec<Pattern> = waves.iter().map(row).collect();
         let Some(steps) = Steps::of_rows(&rows) else {
-            return graph.input(Input::ThreadIndex(None), Type::U32, Facts::of_all(rows.into_iter().flatten()));
+            return graph.input(Input::ThreadIndex(None), Type::U32, Facts::of_all(rows.iter().flatten()));
         };
         let base = |lane: usize| {
             let firsts = rows.iter().map(|row| row[lane]).collect_vec();
             match firsts.iter().tuple_windows().map(|(a, b)| b.wrapping_sub(*a)).all_equal_value() {
                 Ok(stride) => self.wave() * stride as i64 + firsts[0] as i64,
                 Err(None) => graph.word(firsts[0] as u32),
-                Err(_) => graph.input(Input::ThreadIndex(Some(lane)), Type::U32, Facts::of_all(firsts)),
+                Err(_) => graph.input(Input::ThreadIndex(Some(lane)), Type::U32, Facts::of_all(&firsts)),
             }
         };
-        let bases = (0..LANES).step_by(LANES / steps.groups).map(base).collect();
+        let bases = (0..graph.lanes).step_by(graph.lanes / steps.groups).map(base).collect();
         Lanes { bases, pattern: steps.pattern, term: None }.into_value()
     }
 
@@ -65,7 +72,9 @@ impl<'g> Translator<'g, '_> {
             Word::Address(offset, half) => (self.launch_data() + offset as i64).split()[half],
             Word::BlockIndex(axis) => graph.input(Input::BlockIndex(axis), Type::U32, blocks(axis)),
             Word::GridSize(axis) => graph.input(Input::GridSize(axis), Type::U32, blocks(axis)),
-            Word::ByWave([first, rest]) => self.wave().equals(0).select(graph.word(first), graph.word(rest)),
+            Word::BlockIndexYz => self.given(Word::BlockIndex(1)) & 0xffff | self.given(Word::BlockIndex(2)) << 16,
+            Word::BlockInfo => self.wave().equals(0).select(graph.word(1 << 31), 0) | self.kernel.waves.len() as i64,
+            Word::WaveIndex => self.wave() << i64::from(Word::WAVE_INDEX_SHIFT),
         }
     }
 
@@ -78,7 +87,10 @@ impl<'g> Translator<'g, '_> {
     }
 
     pub(super) fn address_in_module(&self, address: u64) -> Value<'g> {
-        self.setting(offset_of!(Context, module)) + address.wrapping_sub(self.kernel.base) as i64
+        let parts =
+            [self.setting(offset_of!(Context, module)), self.graph.double_word(address.wrapping_sub(self.kernel.base))];
+        // Code for gfx12 extends the sign of its own address from 48 bits. No process has such an address.
+        self.graph.add(Op::Alu(Alu::Add, Type::U64), &parts, Type::U64, true, Facts::at_most(u64::MAX >> 17))
     }
 
     pub(super) fn code_address(&self, address: Value<'g>) -> Option<u64> {

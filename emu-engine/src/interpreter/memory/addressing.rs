@@ -1,7 +1,7 @@
 //! From the operands of an access to the memory that its lanes reach.
 
 use emu_core::Access;
-use emu_isa::ir::{self, LANES, PRIVATE_APERTURE, SHARED_APERTURE, Space};
+use emu_isa::ir::{self, PRIVATE_APERTURE, SHARED_APERTURE, Space};
 
 use super::cell::Cell;
 use super::element::Element;
@@ -109,7 +109,8 @@ impl Addressing {
 
     #[inline(always)]
     fn locate_in_buffer(&self, frame: &Frame, lane: usize, offset: u32) -> Result<(u64, u64), Cause> {
-        let buffer = Buffer::new(&self.buffer.map(|place| frame.word(place)), self.buffer_index.is_some())?;
+        let buffer =
+            Buffer::new(frame.launch, &self.buffer.map(|place| frame.word(place)), self.buffer_index.is_some())?;
         let index = self.buffer_index.map_or(0, |place| frame.lane(place, lane));
         Ok(buffer.locate(index, offset, self.displacement as u32, frame.word(self.buffer_offset)))
     }
@@ -130,9 +131,10 @@ impl Addressing {
             Space::Buffer if frame.word(self.buffer[1]) & SWIZZLED == 0 => Region::OtherBuffer,
             Space::Buffer if frame.word(self.buffer[3]) & INDEXED_BY_LANE == 0 => Region::OtherBuffer,
             // The uniform offsets of the stack's buffer count the bytes of a whole wave.
-            Space::Buffer => {
-                private(frame.word(self.buffer[0]).wrapping_add(frame.word(self.buffer_offset)) / LANES as u32)
-            }
+            Space::Buffer => private(
+                frame.word(self.buffer[0]).wrapping_add(frame.word(self.buffer_offset))
+                    >> frame.launch.lanes.trailing_zeros(),
+            ),
         }
     }
 }

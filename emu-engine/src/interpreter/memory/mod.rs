@@ -15,7 +15,7 @@ use emu_isa::ir::{Access, Space};
 use self::addressing::{Addressing, Reach};
 use self::element::{Data, Element};
 use super::atomic::Combiner;
-use super::chunk::{CHUNKS, chunk_mask, lanes_of};
+use super::chunk::{chunk_mask, chunks_of, lanes_of};
 use super::placement::Site;
 use super::simd::Simd;
 use super::{Frame, Outcome, Step};
@@ -101,7 +101,7 @@ impl Transfer {
             Reach::Span(span) => span.load(simd, frame, exec, &self.data),
             Reach::Rows(first) => {
                 for (row, &place) in (first..).zip(&self.data[..E::WORDS]) {
-                    for chunk in 0..CHUNKS {
+                    for chunk in chunks_of(exec) {
                         let words = frame.private()[row][chunk].0;
                         frame.set_lanes(simd, place, chunk, chunk_mask(exec, chunk), words);
                     }
@@ -119,7 +119,7 @@ impl Transfer {
             Reach::Span(span) => span.store(simd, frame, exec, &self.data),
             Reach::Rows(first) => {
                 for (row, &place) in (first..).zip(&self.data[..E::WORDS]) {
-                    for chunk in 0..CHUNKS {
+                    for chunk in chunks_of(exec) {
                         let new = frame.words(place, chunk);
                         let words = &mut frame.private()[row][chunk].0;
                         *words = simd.blend(chunk_mask(exec, chunk), new, *words);

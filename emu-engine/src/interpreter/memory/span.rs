@@ -7,7 +7,7 @@ use emu_core::Access;
 use super::element::{Data, Element};
 use super::whole;
 use crate::interpreter::Frame;
-use crate::interpreter::chunk::{CHUNK_LANES, CHUNKS, LaneMask, Words, chunk_mask, lanes_of};
+use crate::interpreter::chunk::{CHUNK_LANES, CHUNKS, LaneMask, Words, chunk_mask, chunks_of, lanes_of};
 use crate::interpreter::place::Place;
 use crate::interpreter::simd::Simd;
 
@@ -127,7 +127,7 @@ impl<E: Element> Span<E> {
     /// `stride` is that of the pattern.
     #[inline(always)]
     fn load_strided(&self, simd: impl Simd, frame: &mut Frame, exec: u64, data: &Data, stride: usize) {
-        for chunk in 0..CHUNKS {
+        for chunk in chunks_of(exec) {
             let first = self.firsts[chunk] as usize;
             // SAFETY: the pattern is within bounds.
             unsafe { self.load_chunk(simd, frame, chunk, chunk_mask(exec, chunk), data, |lane| first + lane * stride) };
@@ -159,7 +159,7 @@ impl<E: Element> Span<E> {
 
     #[inline(always)]
     pub fn store(&self, simd: impl Simd, frame: &Frame, exec: u64, data: &Data) {
-        for chunk in 0..CHUNKS {
+        for chunk in chunks_of(exec) {
             let mut words = [[0; CHUNK_LANES]; 4];
             E::for_each_word(
                 #[inline(always)]

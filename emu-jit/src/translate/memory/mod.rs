@@ -3,6 +3,7 @@
 //!
 //! A load first finds a pointer for each group of lanes, into memory or into a buffer, and then fetches from there.
 
+mod buffer;
 mod regular;
 mod scattered;
 
@@ -16,14 +17,12 @@ use self::regular::Regular;
 use super::Translator;
 use super::operations::{Words, joined};
 use super::start::distance;
-use crate::graph::{Action, Facts, Lanes, Op, Value};
+use crate::graph::{Action, Facts, Lanes, Op, RUN, Value};
 use crate::site::Placement;
 use crate::{Context, Window};
 
 /// In private memory, the same word of all lanes makes a row.
 const ROW_BYTES: u64 = 4 * LANES as u64;
-/// The fewest lanes that a group has.
-const RUN: usize = 16;
 
 /// Memory that an access may reach.
 struct Bounds<'g> {
@@ -36,17 +35,19 @@ struct Bounds<'g> {
 
 impl<'g> Translator<'g, '_> {
     pub(super) fn load(&mut self, access: Access, arguments: &[&[Value<'g>]], exec: Value<'g>) -> Option<Words<'g>> {
-        let (access, address) = self.resolve(access, arguments)?;
-        if let Some(words) = self.of_launch_data(access, address) {
-            return Some(words);
-        }
         // Compiled code may read word by word, which could tear an element that others are writing.
         if access.cache.is_coherent() && access.bytes > 4 {
             return None;
         }
+        let Some((access, address)) = self.resolve(access, arguments) else {
+            return self.in_raw_buffer(Action::Load, access, arguments, exec);
+        };
+        if let Some(words) = self.of_launch_data(access, address) {
+            return Some(words);
+        }
         Some(match Regular::new(access, address) {
             Some(regular) => self.load_regular(&regular, ir::Op::Load(access), exec),
-            None => self.scattered(Action::Load, access, address, &[], exec),
+            None => self.scattered(Action::Load, access, address, &[], exec, None),
         })
     }
 
@@ -59,11 +60,13 @@ impl<'g> Translator<'g, '_> {
     }
 
     pub(super) fn store(&mut self, access: Access, arguments: &[&[Value<'g>]], exec: Value<'g>) -> Option<Words<'g>> {
-        let (access, address) = self.resolve(access, arguments)?;
+        let Some((access, address)) = self.resolve(access, arguments) else {
+            return self.in_raw_buffer(Action::Store, access, arguments, exec);
+        };
         let words = &arguments.last()?[..access.bytes.div_ceil(4).into()];
         match Regular::new(access, address).filter(Regular::is_storable) {
             Some(regular) => self.store_regular(&regular, words, exec),
-            None => _ = self.scattered(Action::Store, access, address, words, exec),
+            None => _ = self.scattered(Action::Store, access, address, words, exec, None),
         }
         Some(Vec::new())
     }
@@ -80,7 +83,7 @@ impl<'g> Translator<'g, '_> {
         let is_integer = matches!(action, Action::Update(_, ty) if !ty.is_float());
         let is_simple = resolved.space == Space::Shared || is_integer && resolved.space != Space::Private;
         (is_simple && action.opcode().is_some())
-            .then(|| self.scattered(action, resolved, address, arguments[access.space.argument_count()], exec))
+            .then(|| self.scattered(action, resolved, address, arguments[access.space.argument_count()], exec, None))
     }
 
     /// Finds the memory behind a flat address or a buffer, where that is known.
@@ -92,7 +95,7 @@ impl<'g> Translator<'g, '_> {
                     == self.kernel.stack_buffer.map(|word| Some(word.into()));
                 (
                     is_stack.then_some(Space::Private)?,
-                    ((word(0, 0) + word(3, 0)) >> i64::from(LANES.ilog2())) + word(2, 0),
+                    ((word(0, 0) + word(3, 0)) >> i64::from(self.graph.lanes.ilog2())) + word(2, 0),
                 )
             }
             Space::Flat if word(0, 1).as_constant() == Some(SHARED_APERTURE.into()) => (Space::Shared, word(0, 0)),
@@ -182,14 +185,14 @@ impl<'g> Translator<'g, '_> {
             return self.graph.add(op, pointers, ty, false, facts);
         }
         let scalar = |(group, offset): (usize, u64)| {
-            let placement = Rc::new(Placement { groups: 1, offsets: [0; LANES], bytes, word_stride: 4 });
+            let placement = Rc::new(Placement { groups: 1, offsets: vec![0; self.graph.lanes], bytes, word_stride: 4 });
             self.graph.add(Op::Fetch { placement, offset, bytes, is_volatile }, &[pointers[group]], ty, true, facts)
         };
         let places =
-            (0..LANES).step_by(RUN).map(|lane| (lane * placement.groups / LANES, placement.offsets[lane] + offset));
+            (0..self.graph.lanes).step_by(RUN).map(|lane| (placement.group_of(lane), placement.offsets[lane] + offset));
         let bases =
             places.dedup_with_count().flat_map(|(count, place)| std::iter::repeat_n(scalar(place), count)).collect();
-        Lanes { bases, pattern: [0; LANES], term: None }.into_value()
+        Lanes::level(bases).into_value()
     }
 }
 

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use emu_isa::ir::{self, Access, Alu, LANES, Register, Space, Type};
 use itertools::{Itertools, chain};
 
-use super::{Bounds, ROW_BYTES, RUN, widest};
+use super::{Bounds, ROW_BYTES, widest};
 use crate::SHARED_MARGIN;
-use crate::graph::{Guarded, Lanes, Op, Value};
+use crate::graph::{Guarded, Lanes, Op, RUN, Value};
 use crate::site::{Address, CheckedAccess, Index, Placement};
 use crate::translate::Translator;
 use crate::translate::operations::Words;
@@ -44,7 +44,8 @@ impl<'g> Translator<'g, '_> {
     }
 
     pub(super) fn store_regular(&mut self, regular: &Regular<'g>, words: &[Value<'g>], exec: Value<'g>) {
-        let last_lane = (exec.apply(Alu::LeadingZeros, &[]).low() ^ 63) & 63;
+        let last_lane =
+            (exec.as_double_word().apply(Alu::LeadingZeros, &[]).low() ^ 63) & (self.graph.lanes as i64 - 1);
         let words = words
             .iter()
             .map(|&word| if regular.placement.is_single() { word.read_lane(last_lane) } else { word })
@@ -101,11 +102,11 @@ impl<'g> Translator<'g, '_> {
     fn finish(&mut self, regular: &Regular<'g>, draft: Draft<'g>, results: Vec<Register>) -> Guarded {
         let Regular { access, address, index, placement, .. } = regular;
         let index = address.term.zip(index.as_ref()).map(|((term, _), index)| Index {
-            steps: index.pattern,
+            steps: index.pattern.clone(),
             is_signed: term.is_signed,
             scale: term.scale,
         });
-        let address = Some(Address { groups: placement.groups, steps: address.pattern, index });
+        let address = Some(Address { groups: placement.groups, steps: address.pattern.clone(), index });
         let (writes, span) = (results.is_empty(), placement.span());
         self.sites.push(draft.finish(Some(CheckedAccess {
             access: *access,
@@ -131,7 +132,7 @@ impl<'g> Regular<'g> {
     pub fn new(access: Access, address: Value<'g>) -> Option<Self> {
         let address = address.as_lanes()?;
         if access.space == Space::Private {
-            let offsets = std::array::from_fn(|lane| 4 * lane as u64);
+            let offsets = (0..address.pattern.len() as u64).map(|lane| 4 * lane).collect();
             let placement = Placement { groups: 1, offsets, bytes: access.bytes, word_stride: ROW_BYTES };
             let is_rows = access.bytes >= 4 && address.clone().into_value().is_uniform();
             return is_rows.then_some(Self { access, address, index: None, placement, least: 0 });
@@ -151,9 +152,9 @@ impl<'g> Regular<'g> {
                     address.term.zip(index.as_ref()).map(|((term, _), index)| (index.pattern[lane] as i32, term.scale));
                 indexed.map_or(Some(own), |(step, scale)| own.checked_add(i64::from(step).checked_mul(scale as i64)?))
             };
-            let offsets: Vec<_> = (0..LANES).map(offset).collect::<Option<_>>()?;
+            let offsets: Vec<_> = (0..address.pattern.len()).map(offset).collect::<Option<_>>()?;
             let (&least, &most) = offsets.iter().minmax().into_option()?;
-            let offsets = std::array::from_fn(|lane| offsets[lane].abs_diff(least));
+            let offsets = offsets.iter().map(|offset| offset.abs_diff(least)).collect();
             let placement = Placement { groups, offsets, bytes: access.bytes, word_stride: 4 };
             // A flat address may turn out to be private, where lanes with the same one have different bytes.
             let is_usable =

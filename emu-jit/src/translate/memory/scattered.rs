@@ -6,15 +6,16 @@ use std::rc::Rc;
 use emu_isa::ir::{self, Access, LANES, Space, Type};
 use itertools::{Itertools, chain};
 
-use super::{Bounds, ROW_BYTES, RUN, widest};
-use crate::graph::{Action, Guarded, Op, Value};
+use super::buffer::RawBuffer;
+use super::{Bounds, ROW_BYTES, widest};
+use crate::graph::{Action, Guarded, Op, RUN, Value};
 use crate::site::{CheckedAccess, Placement};
 use crate::translate::Translator;
 use crate::translate::operations::{Words, words_of};
 use crate::translate::sites::{Draft, words_shape};
 
 impl<'g> Translator<'g, '_> {
-    /// `data` is what is stored, or the operand of an atomic.
+    /// `data` is what is stored, or the operand of an atomic. An access to a `buffer` has been made global.
     pub(super) fn scattered(
         &mut self,
         action: Action,
@@ -22,6 +23,7 @@ impl<'g> Translator<'g, '_> {
         address: Value<'g>,
         data: &[Value<'g>],
         exec: Value<'g>,
+        buffer: Option<RawBuffer<'_, 'g>>,
     ) -> Words<'g> {
         let (graph, Access { space, bytes, .. }) = (self.graph, access);
         let bounds = self.bounds(space);
@@ -34,24 +36,27 @@ impl<'g> Translator<'g, '_> {
         };
         is_stray = is_stray | (offsets & i64::from(alignment - 1)).differs_from(0);
         is_good = is_good & (is_stray.bits() & exec).equals(0);
-        let lanes = graph.lane_constants(Type::U32, std::array::from_fn(|lane| 4 * lane as u64));
+        is_good = buffer.as_ref().map_or(is_good, |buffer| is_good & buffer.is_plain);
+        let lanes = graph.lane_constants(Type::U32, |lane| 4 * lane as u64);
         let offsets =
             if space == Space::Private { (offsets & !3) * LANES as i64 + lanes + (offsets & 3) } else { offsets };
 
         let mut draft = Draft::new(self.address, exec);
         let shape = |words: &[Value]| words_shape(words.len() as u8, false);
         let address = draft.pass(shape(&words_of(address)), &words_of(address));
+        let (original, address) =
+            buffer.map_or((access, vec![address]), |buffer| (buffer.access, buffer.pass(&mut draft)));
         let operand = (!data.is_empty()).then(|| draft.pass(shape(data), data));
         let (op, words) = match action {
-            Action::Load => (ir::Op::Load(access), bytes.div_ceil(4)),
-            Action::Store => (ir::Op::Store(access), 0),
-            Action::Update(atomic, ty) => (ir::Op::Atomic(access, atomic, ty), ty.words()),
+            Action::Load => (ir::Op::Load(original), bytes.div_ceil(4)),
+            Action::Store => (ir::Op::Store(original), 0),
+            Action::Update(atomic, ty) => (ir::Op::Atomic(original, atomic, ty), ty.words()),
         };
-        let result = draft.push(op, &chain!([address], operand, operand).collect_vec(), words_shape(words, words == 0));
+        let result = draft.push(op, &chain!(address, operand, operand).collect_vec(), words_shape(words, words == 0));
         let results = draft.keep(result);
 
-        let in_buffer = std::array::from_fn(|lane| (lane % RUN) as u64 * u64::from(bytes));
-        let placement = Placement { groups: LANES / RUN, offsets: in_buffer, bytes, word_stride: 4 };
+        let in_buffer = (0..graph.lanes).map(|lane| (lane % RUN) as u64 * u64::from(bytes)).collect();
+        let placement = Placement { groups: graph.lanes / RUN, offsets: in_buffer, bytes, word_stride: 4 };
         let inputs = chain!(
             [is_good, bounds.host, exec.lane_bit().select(offsets, 0)],
             draft.values(),
@@ -93,7 +98,8 @@ fn offsets_within<'g>(
     }
     let (offsets, has_room) = (address - start, size.differs_from(0));
     // An index of moderate size needs no double words.
-    if let Some(lanes) = offsets.as_lanes().filter(|lanes| lanes.bases.len() == 1 && lanes.pattern == [0; LANES])
+    if let Some(lanes) =
+        offsets.as_lanes().filter(|lanes| lanes.bases.len() == 1 && lanes.pattern.iter().all(|&step| step == 0))
         && let Some((term, index)) = lanes.term.filter(|(term, _)| (1..1 << 20).contains(&term.scale))
     {
         let most = (1 << 30) / term.scale as i64;

@@ -1,9 +1,13 @@
 //! The GPUs that can be emulated, as data.
 
+mod catalogue;
+
 use std::fmt;
 use std::str::FromStr;
 
-/// One kind of GPU. Figures are from AMD's published specifications.
+pub use self::catalogue::MODELS;
+
+/// One kind of GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DeviceModel {
     /// The name that users type.
@@ -13,10 +17,14 @@ pub struct DeviceModel {
     pub target_id: &'static str,
     /// Compute capability, major and minor.
     pub version: (u32, u32),
+    /// As HIP counts them: on a Radeon, pairs of what its specification calls so.
     pub compute_units: u32,
     pub memory_bytes: u64,
     pub wave_size: u32,
     pub waves_per_compute_unit: u32,
+    /// Vector registers, which its waves take in whole granules. A compute unit has four SIMDs.
+    pub registers_per_simd: u32,
+    pub register_granule: u32,
     pub shared_bytes_per_block: u32,
     pub l2_cache_bytes: u32,
     pub clock_khz: u32,
@@ -27,48 +35,8 @@ pub struct DeviceModel {
     pub dies: u32,
     /// Whether it has arrays, textures and surfaces.
     pub has_images: bool,
+    pub is_integrated: bool,
 }
-
-const MI210: DeviceModel = DeviceModel {
-    name: "mi210",
-    product: "AMD Instinct MI210",
-    target_id: "gfx90a:sramecc+:xnack-",
-    version: (9, 0),
-    compute_units: 104,
-    memory_bytes: 64 << 30,
-    wave_size: 64,
-    waves_per_compute_unit: 32,
-    shared_bytes_per_block: 64 << 10,
-    l2_cache_bytes: 8 << 20,
-    clock_khz: 1_700_000,
-    wall_clock_khz: 25_000,
-    memory_clock_khz: 1_600_000,
-    memory_bus_bits: 4096,
-    dies: 1,
-    has_images: true,
-};
-
-/// Every model. The first of each processor is the one that the processor's name selects.
-pub const MODELS: &[DeviceModel] = &[
-    MI210,
-    DeviceModel { name: "mi250x", product: "AMD Instinct MI250X", compute_units: 110, ..MI210 },
-    DeviceModel {
-        name: "mi300x",
-        product: "AMD Instinct MI300X",
-        target_id: "gfx942:sramecc+:xnack-",
-        version: (9, 4),
-        compute_units: 304,
-        memory_bytes: 192 << 30,
-        l2_cache_bytes: 4 << 20,
-        clock_khz: 2_100_000,
-        wall_clock_khz: 100_000,
-        memory_clock_khz: 1_300_000,
-        memory_bus_bits: 8192,
-        dies: 8,
-        has_images: false,
-        ..MI210
-    },
-];
 
 const MAX_COMPUTE_UNITS: u32 = 1024;
 const MEMORY_BYTES: std::ops::RangeInclusive<u64> = 1 << 20..=1 << 40;
@@ -89,6 +57,11 @@ impl DeviceModel {
     /// The same GPU under `HSA_XNACK=1`. One that cannot retry faults stays as it is.
     pub fn with_xnack(self) -> Self {
         Self { target_id: self.target_id.replace("xnack-", "xnack+").leak(), ..self }
+    }
+
+    /// The most that one thread can have, accumulators included.
+    pub fn registers_per_thread(&self) -> u32 {
+        if self.wave_size == 64 { self.registers_per_simd } else { 256 }
     }
 
     /// How many blocks one compute unit holds, as far as their threads and shared memory decide it.
@@ -159,6 +132,7 @@ mod tests {
     #[test]
     fn a_processor_selects_its_first_model() {
         assert_eq!("gfx90a".parse::<DeviceModel>().unwrap().name, "mi210");
+        assert_eq!("gfx1151".parse::<DeviceModel>().unwrap().version, (11, 5));
     }
 
     #[test]
