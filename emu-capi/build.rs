@@ -8,12 +8,15 @@ const VERSION_NODES: &str =
     "4.2 4.3 4.4 4.5 5.0 5.1 5.2 5.3 5.5 5.6 6.0 6.1 6.2 6.3 6.4 6.5 7.1 7.2 7.14 7.15 7.16 7.17 7.18";
 
 fn main() {
-    let script = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("versions.map");
     let nodes: String = VERSION_NODES.split(' ').map(|node| format!("hip_{node} {{}};\n")).collect();
-    fs::write(&script, nodes).expect("a writable target folder");
-
-    // Rust's linker, lld, accepts this version script beside rustc's own. GNU ld would not.
-    println!("cargo::rustc-link-arg-cdylib=-Wl,--version-script={}", script.display());
+    // Rust's linker, lld, accepts these version scripts beside rustc's own. GNU ld would not.
+    for (name, text) in [("versions.map", nodes.as_str()), ("dlopen.map", "{ global: dlopen; };")] {
+        let script = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join(name);
+        fs::write(&script, text).expect("a writable target folder");
+        println!("cargo::rustc-link-arg-cdylib=-Wl,--version-script={}", script.display());
+    }
+    // A Rust program that has the runtime inside it keeps the C library's.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,--defsym=dlopen=hipemu_dlopen");
     println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,libamdhip64.so.6");
     // This lets the library find itself under its other names, ahead of any other search path.
     println!("cargo::rustc-link-arg-cdylib=-Wl,--disable-new-dtags,-rpath,$ORIGIN");

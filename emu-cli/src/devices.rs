@@ -11,7 +11,6 @@ pub fn print() -> Result<()> {
         let (units, memory) = (model.compute_units.to_string(), format!("{}G", model.memory_bytes >> 30));
         table += &row([model.name, model.processor(), &units, &memory, model.product]);
     }
-    // One write, so that `head` cannot close the pipe halfway.
     Ok(io::stdout().write_all(table.as_bytes())?)
 }
 

@@ -1,10 +1,8 @@
 //! Puts the library that the command carries where the dynamic loader can read it.
 
 use std::{
-    env,
-    fs::DirBuilder,
     io::{self, ErrorKind, Write},
-    os::unix::fs::{DirBuilderExt, MetadataExt, symlink},
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
 
@@ -21,27 +19,19 @@ const SPECIAL_TO_THE_LOADER: [char; 4] = [' ', ':', ';', '$'];
 
 /// The folder that holds the library under all its names, filled if this is the first run.
 pub fn unpack() -> Result<PathBuf> {
-    let folder = cache()?.join(concat!("hipemu/library-", env!("LIBRARY_DIGEST")));
+    let folder = emu_core::cache_folder(concat!("library-", env!("LIBRARY_DIGEST")));
+    let folder = folder.context("there is no cache folder: set XDG_CACHE_HOME")?;
     let unusable = || format!("cannot keep the library in {} (XDG_CACHE_HOME chooses another place)", folder.display());
-    create_private(&folder).and_then(|()| Ok(fill(&folder)?)).with_context(unusable)?;
+    create(&folder).and_then(|()| Ok(fill(&folder)?)).with_context(unusable)?;
     Ok(folder)
 }
 
-fn cache() -> Result<PathBuf> {
-    let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    chosen.or_else(|| Some(env::home_dir()?.join(".cache"))).context("there is no cache folder: set XDG_CACHE_HOME")
-}
-
-fn create_private(folder: &Path) -> Result<()> {
+fn create(folder: &Path) -> Result<()> {
     ensure!(
         !folder.to_string_lossy().contains(SPECIAL_TO_THE_LOADER),
         "the dynamic loader takes no path with a space, colon, semicolon or dollar sign"
     );
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    let found = folder.metadata()?;
-    let is_private = found.uid() == rustix::process::geteuid().as_raw() && found.mode() & 0o022 == 0;
-    ensure!(is_private, "another user can write to it");
-    Ok(())
+    Ok(emu_core::create_private_folder(folder)?)
 }
 
 /// Other runs may be doing the same. Each file appears whole, and is never replaced: a process that met two copies of

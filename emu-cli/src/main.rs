@@ -1,13 +1,14 @@
 //! The `hipemu` command: starts a program with the emulator in place of AMD's runtime.
 //!
-//! It carries the library inside itself, and takes from `emu-core` only the options and the device models. Start
-//! reading at [`run::Run::exec`].
+//! It carries the library inside itself, and runs no kernel in its own process. Start reading at
+//! [`run::Run::exec`].
 
 mod devices;
+mod inspect;
 mod library;
 mod run;
 
-use std::{env, process::ExitCode};
+use std::{env, io, process::ExitCode};
 
 use clap::Parser;
 
@@ -21,6 +22,8 @@ enum Cli {
     Run(run::Run),
     /// List the GPUs that can be emulated
     Devices,
+    /// List the targets and kernels in a file, and anything in them that cannot be run
+    Inspect(inspect::Inspect),
 }
 
 fn main() -> ExitCode {
@@ -28,8 +31,13 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse() {
         Cli::Run(run) => run.exec(),
         Cli::Devices => devices::print().map(|()| ExitCode::SUCCESS),
+        Cli::Inspect(inspect) => inspect.print().map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|error| {
+        // `head` has seen enough.
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
         eprintln!("hipemu: {error:#}");
         OWN_FAILURE.into()
     })

@@ -5,6 +5,7 @@
 
 mod array;
 mod blocking;
+mod cache;
 mod capture;
 mod device;
 mod error;
@@ -27,6 +28,7 @@ mod timeline;
 
 pub use array::{Array, ArrayShape, ChannelKind, TexelFormat};
 pub use blocking::CallForm;
+pub use cache::{cache_folder, create_private_folder};
 pub use capture::{CaptureInfo, CaptureMode, Captures};
 pub use device::{CacheConfig, Device, DeviceSettings};
 pub use error::{Error, Result};

@@ -6,7 +6,7 @@ use std::sync::Once;
 
 use emu_core::MemoryKind;
 
-use crate::{Function, demangle};
+use crate::Function;
 
 /// The flags that make host memory coarse-grained: `hipHostMallocNonCoherent` and `hipExtHostRegisterCoarseGrained`.
 const COARSE_GRAINED: u32 = 0x8000_0000 | 0x8;
@@ -44,7 +44,7 @@ impl FloatAtomics {
 fn warn(function: &Function) {
     static WARNED: Once = Once::new();
     WARNED.call_once(|| {
-        let (kernel, processor) = (demangle(function.name()), function.code().processor.name());
+        let (kernel, processor) = (function.source_name(), function.code().processor.name());
         let line = format!(
             "hipemu: {kernel}: an unsafe atomic operation on a float in pinned memory does nothing, as on {processor}: \
              use device memory, hipHostMallocNonCoherent or a safe atomic\n"

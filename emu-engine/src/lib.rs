@@ -22,5 +22,5 @@ mod workspace;
 
 pub use grid::{GridGroup, GridKind};
 pub use launch::SHARED_GRANULE;
-pub use module::{Function, LoadError, Module, Variable, demangle};
+pub use module::{Function, LoadError, Module, Variable};
 pub use texel::{describe_sampler, describe_view};

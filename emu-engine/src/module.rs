@@ -125,6 +125,10 @@ impl Function {
         &self.info().name
     }
 
+    pub(crate) fn source_name(&self) -> String {
+        emu_isa::demangle(self.name())
+    }
+
     pub fn info(&self) -> &KernelInfo {
         &self.module.kernels[self.index].0
     }
@@ -182,10 +186,4 @@ impl Function {
         let (info, program) = &self.module.kernels[self.index];
         program.get_or_init(|| Program::new(&info.descriptor, self.code().processor))
     }
-}
-
-/// The C++ name behind a symbol, or the symbol itself if it has none.
-pub fn demangle(symbol: &str) -> String {
-    let parsed = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok()).flatten();
-    parsed.and_then(|parsed| parsed.demangle().ok()).unwrap_or_else(|| symbol.into())
 }

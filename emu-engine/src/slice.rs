@@ -8,13 +8,12 @@ use emu_core::{Batch, Fault, FaultKind, Jit, Kernel, ParkedBlock, Progress};
 use emu_jit::Refusal;
 
 use crate::compiled::{Code, Runner};
-use crate::demangle;
 use crate::launch::Launch;
 use crate::workgroup::{Workgroup, WorkgroupState};
 
 impl Kernel for Launch {
     fn name(&self) -> String {
-        demangle(self.function.name())
+        self.function.source_name()
     }
 
     fn block_count(&self) -> u64 {

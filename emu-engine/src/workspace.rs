@@ -7,10 +7,10 @@ use emu_core::{Allocation, Batch, Fault, FaultKind, Kernel, LaunchShape, Progres
 use emu_isa::Hidden;
 use parking_lot::Mutex;
 
+use crate::Function;
 use crate::grid::{GridBarrier, GridKind};
 use crate::hostcall::PrintfBuffer;
 use crate::launch::Launch;
-use crate::{Function, demangle};
 
 /// What one run of a launch has to itself. Most need nothing.
 #[derive(Default)]
@@ -63,7 +63,7 @@ impl Recipe {
 
 impl Kernel for Recipe {
     fn name(&self) -> String {
-        demangle(self.function.name())
+        self.function.source_name()
     }
 
     fn block_count(&self) -> u64 {

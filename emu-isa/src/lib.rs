@@ -12,8 +12,9 @@ mod object;
 
 pub use self::decode::{DecodeError, decode};
 pub use self::instruction::Instruction;
-pub use self::lower::lower_block;
+pub use self::lower::{lower_block, unsupported_in};
 pub use self::object::{
-    Archive, ArchiveReference, CodeObject, Descriptor, FormatError, Generation, Hidden, Image, KernelInfo,
-    MAX_ARGUMENT_BYTES, Parameter, PrintfFormats, Processor, Role, Segment, Symbol, UserRegister, runs_on, targets_for,
+    Archive, ArchiveReference, CodeObject, Descriptor, FormatError, Function, Generation, Hidden, Image, KernelInfo,
+    MAX_ARGUMENT_BYTES, Parameter, PrintfFormats, Processor, Role, Segment, Symbol, UserRegister, demangle, functions,
+    runs_on, targets_for,
 };

@@ -4,7 +4,7 @@
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -21,16 +21,13 @@ pub struct Cache {
 }
 
 impl Cache {
-    fn new(folder: PathBuf, most_bytes: u64) -> Self {
+    /// Nobody but the user may be able to write to `folder`.
+    pub fn new(folder: PathBuf, most_bytes: u64) -> Self {
         Self { folder, most_bytes }
     }
 
-    pub fn of_user() -> Option<Self> {
-        Some(Self::new(dirs::cache_dir()?.join("hipemu/code"), 256 << 20))
-    }
-
     pub(crate) fn read(&self, key: Hash) -> Option<Vec<u8>> {
-        let mut file = fs::File::open(self.private_folder(key).ok()?.join(key.to_hex().as_str())).ok()?;
+        let mut file = fs::File::open(self.folder_for(key).join(key.to_hex().as_str())).ok()?;
         let mut bytes = Vec::new();
         io::copy(&mut io::Read::take(&mut file, self.most_bytes), &mut bytes).ok()?;
         let _not_evicted_soon = file.set_modified(SystemTime::now());
@@ -40,7 +37,8 @@ impl Cache {
 
     /// The file appears whole or not at all.
     pub(crate) fn write(&self, key: Hash, object: &[u8]) -> io::Result<()> {
-        let folder = self.private_folder(key)?;
+        let folder = self.folder_for(key);
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
         let mut file = NamedTempFile::new_in(&folder)?;
         file.write_all(&[seal(key, object).as_bytes(), object].concat())?;
         file.persist(folder.join(key.to_hex().as_str()))?;
@@ -55,14 +53,8 @@ impl Cache {
         Ok(())
     }
 
-    /// What is in it gets executed, so nobody else may be able to write there.
-    fn private_folder(&self, key: Hash) -> io::Result<PathBuf> {
-        let folder = self.folder.join(format!("{:x}", key.as_bytes()[0] % FOLDERS));
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-        let is_private =
-            |found: fs::Metadata| found.uid() == rustix::process::geteuid().as_raw() && found.mode() & 0o022 == 0;
-        let are_private = is_private(self.folder.metadata()?) && is_private(folder.metadata()?);
-        are_private.then_some(folder).ok_or(io::ErrorKind::PermissionDenied.into())
+    fn folder_for(&self, key: Hash) -> PathBuf {
+        self.folder.join(format!("{:x}", key.as_bytes()[0] % FOLDERS))
     }
 }
 

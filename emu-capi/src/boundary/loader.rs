@@ -17,27 +17,43 @@ const DT_RUNPATH: u64 = 29;
 #[unsafe(link_section = ".init_array")]
 static ON_LOAD: extern "C" fn() = claim_other_names;
 
-/// AMD's libraries open the runtime by name, and would find AMD's beside them. The loader first looks among the names
-/// that it has opened a file by, so we open our own by each, which our `RPATH` finds.
+/// A library that loads later may need the runtime under another name, and would find AMD's beside it. The loader
+/// first looks among the names that it has opened a file by, so we open our own by each, which our `RPATH` finds.
 extern "C" fn claim_other_names() {
     for name in [c"libamdhip64.so", c"libamdhip64.so.5", c"libamdhip64.so.7"] {
         // SAFETY: the name is a C string, and no new object is loaded. The program must not see our failure.
         unsafe {
-            libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+            next_dlopen()(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
             libc::dlerror();
         }
+    }
+}
+
+pub type Dlopen = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
+
+/// The one that ours hides.
+pub fn next_dlopen() -> Dlopen {
+    // SAFETY: the C library comes after us, and has a function of this name and type.
+    unsafe { std::mem::transmute(libc::dlsym(libc::RTLD_NEXT, c"dlopen".as_ptr())) }
+}
+
+/// The path of the object that holds this code. It lasts as long as the process.
+pub fn own_path() -> *const c_char {
+    // SAFETY: zeros are a valid `Dl_info`, which is all that gets written.
+    unsafe {
+        let mut own: libc::Dl_info = std::mem::zeroed();
+        libc::dladdr(own_path as *const c_void, &mut own);
+        own.dli_fname
     }
 }
 
 /// An export of the object that holds this code, even if the program opened it privately or has another of that name.
 pub fn own_symbol(name: &str) -> Option<Address> {
     let name = CString::new(name).ok()?;
-    // SAFETY: zeros are a valid `Dl_info`, both names are C strings, and no new object is loaded.
+    // SAFETY: both names are C strings, and no new object is loaded.
     let symbol = unsafe {
-        let mut own: libc::Dl_info = std::mem::zeroed();
-        libc::dladdr(own_symbol as *const c_void, &mut own);
         // This is null if we are a part of the executable. That is `RTLD_DEFAULT`, whose search starts there.
-        let object = libc::dlopen(own.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        let object = next_dlopen()(own_path(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
         libc::dlsym(object, name.as_ptr())
     };
     (!symbol.is_null()).then_some(Address(symbol as u64))

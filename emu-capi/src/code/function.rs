@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use bytemuck::Zeroable;
 use emu_core::{Device, DeviceModel, Kernel, LaunchShape};
-use emu_engine::{GridKind, demangle};
+use emu_engine::GridKind;
 use emu_kernels::StandIn;
 
 use super::{PerDevice, Program, stand_ins};
@@ -52,7 +52,7 @@ impl Function {
     }
 
     pub fn demangled_name(&self) -> String {
-        demangle(&self.name)
+        emu_isa::demangle(&self.name)
     }
 
     pub fn on(&self, device: &'static Device) -> Result<&LoadedFunction> {

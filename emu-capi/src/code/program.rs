@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use emu_core::{Allocation, Device, MemoryKind, PAGE};
-use emu_engine::{LoadError, Module, Variable, demangle};
+use emu_engine::{LoadError, Module, Variable};
 use emu_isa::Image;
+use emu_isa::demangle;
 use parking_lot::Mutex;
 
 use super::{Archived, PerDevice};

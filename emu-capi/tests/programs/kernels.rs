@@ -44,7 +44,8 @@ fn cooperative_launches_run_from_graphs_and_when_launches_block() {
 
 #[test]
 fn gfx90a_loses_unsafe_float_atomics_in_fine_grained_host_memory() {
-    let mut command = emulated(source("float_atomics").target("gfx90a").target("gfx942"));
+    let source = source("float_atomics").flag("-fatomic-fine-grained-memory");
+    let mut command = emulated(source.target("gfx90a").target("gfx942"));
     assert_eq!(run_cleanly(command.env("HIPEMU_DEVICES", "mi300x")), "15 5 15 5\n15 5 15 5\n");
     let outcome = run(command.env("HIPEMU_DEVICES", "mi210"));
     assert_eq!(outcome.stdout, "15 5 5 0\n15 5 15 5\n");

@@ -12,17 +12,21 @@ use serde_json::json;
 use crate::releases::run_as_with;
 use crate::{TWO_DEVICES, emulated, program, run, run_cleanly, source};
 
+fn constructed_code() -> Hip {
+    source("constructed_code").flag("-fgpu-allow-device-init")
+}
+
 fn code_object(target: &str) -> Vec<u8> {
-    fs::read(source("constructed_code").target(target).code_object()).unwrap()
+    fs::read(constructed_code().target(target).code_object()).unwrap()
 }
 
 fn bundle() -> PathBuf {
-    source("constructed_code").target("gfx90a").bundle()
+    constructed_code().target("gfx90a").bundle()
 }
 
 #[test]
 fn constructors_and_destructors_run_each_time_that_code_is_opened_and_closed() {
-    let object = source("constructed_code").target("gfx90a").flag("-DSHARED_OBJECT").shared_library();
+    let object = constructed_code().target("gfx90a").flag("-DSHARED_OBJECT").shared_library();
     let printed = run_cleanly(program("open_and_close").args([object, bundle()]));
     assert_eq!(printed, "last seed 41\nlast seed 42\nlast seed 40\nfinished\n");
 }

@@ -50,7 +50,7 @@ fn an_installed_rocm_loses_even_through_an_rpath() {
 }
 
 #[test]
-fn every_name_opens_the_one_library() {
+fn every_name_and_path_opens_the_one_library() {
     let source = r#"
         #include <dlfcn.h>
         #include <cstdio>
@@ -64,6 +64,19 @@ fn every_name_opens_the_one_library() {
         let rival = installed_rocm(name);
         assert_eq!(run(user.run(&[], &program).arg(name).env("LD_LIBRARY_PATH", rival)), "same\n", "{name}");
     }
+    for name in ["libamdhip64.so", "libamdhip64.so.7.1.70100"] {
+        assert_eq!(run(user.run(&[], &program).arg(installed_rocm(name).join(name))), "same\n", "{name}");
+    }
+}
+
+#[test]
+fn other_libraries_are_still_found_through_the_callers_run_path() {
+    let source = r#"
+        #include <dlfcn.h>
+        #include <cstdio>
+        int main() { puts(dlopen("libplugin.so", RTLD_NOW) ? "found" : dlerror()); }"#;
+    let run_path = format!("-Wl,--enable-new-dtags,-rpath,{}", installed_rocm("libplugin.so").display());
+    assert_eq!(run(&mut User::new().run(&[], Hip::text(source).target("gfx90a").flag(run_path).program())), "found\n");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod cache;
 mod examples;
+mod inspect;
 mod loading;
 mod options;
 mod process;

@@ -10,10 +10,10 @@ use emu_jit::{Cache, Kernel, Refusal, Translated, Word};
 use parking_lot::Mutex;
 
 use super::{Code, Version};
+use crate::Function;
 use crate::abi::{self, INDEXED_BY_LANE, SWIZZLED};
 use crate::interpreter::VECTOR_OFFSET;
 use crate::launch::Launch;
-use crate::{Function, demangle};
 
 /// Compilers recurse along chains of values.
 const STACK_BYTES: usize = 64 << 20;
@@ -67,7 +67,7 @@ impl Job {
 
     /// Also says where the code came from. Gives none if it is too early to pay for it.
     fn compile(&self) -> Result<Option<(Code, &'static str)>, Refusal> {
-        let (translated, cache) = (self.translate()?, Cache::of_user());
+        let (translated, cache) = (self.translate()?, users_cache());
         let (object, source) = match cache.as_ref().and_then(|cache| translated.find_in(cache)) {
             Some(object) => (object, "found in the cache"),
             None if self.version.approves(translated.cost(), self.options().jit) => {
@@ -105,7 +105,7 @@ impl Job {
 
     fn log(&self, fate: &str) {
         if self.options().log {
-            let line = format!("hipemu: {:?}, for blocks of {}, {fate}\n", demangle(self.function.name()), self.block);
+            let line = format!("hipemu: {:?}, for blocks of {}, {fate}\n", self.function.source_name(), self.block);
             // One write keeps the line whole, and a closed stream is no reason to stop.
             let _ = std::io::stderr().write_all(line.as_bytes());
         }
@@ -114,4 +114,9 @@ impl Job {
     fn options(&self) -> &Options {
         self.function.device().runtime().options()
     }
+}
+
+fn users_cache() -> Option<Cache> {
+    let folder = emu_core::cache_folder("code")?;
+    emu_core::create_private_folder(&folder).ok().map(|()| Cache::new(folder, 256 << 20))
 }

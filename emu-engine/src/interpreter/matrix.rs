@@ -59,15 +59,15 @@ impl<const SIDE: usize> Tile<SIDE> {
         let together = (S::HELD_CHUNKS * 4 / size_of::<T>()).min(SIDE);
         for top in (0..SIDE).step_by(together) {
             let mut held = [[T::zero(); SIDE]; SIDE];
-            for row in 0..together {
-                held[row] = self.addends[top + row].read(frame);
+            for (row, held) in held.iter_mut().enumerate().take(together) {
+                *held = self.addends[top + row].read(frame);
             }
             for [a, b] in &self.terms {
                 let b: [T; SIDE] = b.of_factor().read(frame);
-                for row in 0..together {
+                for (row, held) in held.iter_mut().enumerate().take(together) {
                     let a = a.of_factor().element::<T, SIDE>(frame, top + row);
                     for column in 0..SIDE {
-                        held[row][column] = a.mul_add(b[column], held[row][column]);
+                        held[column] = a.mul_add(b[column], held[column]);
                     }
                 }
             }

@@ -86,6 +86,20 @@ pub fn lower_block(processor: Processor, kernel: &Descriptor, code: &[u8], start
     ir.finish(Exit::Continue, at)
 }
 
+/// What we cannot run of the code at `offset`, whether or not a wave would reach it, each with its own offset.
+pub fn unsupported_in(processor: Processor, kernel: &Descriptor, code: &[u8], offset: u64) -> Vec<(u64, String)> {
+    let (mut at, mut found) = (Location { address: offset, mode: kernel.mode, indexed_operands: 0 }, Vec::new());
+    while let Some(rest @ [_, ..]) = code.get((at.address - offset) as usize..) {
+        let size = decode(processor, kernel.lanes, rest).ok().map(|instruction| instruction.size);
+        let block = lower_block(processor, kernel, &rest[..size.unwrap_or(rest.len())], at);
+        if let Exit::Unsupported(what) = block.exit {
+            found.push((at.address, what));
+        }
+        at = Location { address: at.address + size.unwrap_or(4) as u64, ..block.next };
+    }
+    found
+}
+
 impl Lowering<'_> {
     fn instruction(&mut self, instruction: &Instruction) -> Result<Option<Exit>> {
         match &instruction.form {

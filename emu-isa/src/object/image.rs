@@ -57,22 +57,33 @@ impl<'a> Image<'a> {
         })
     }
 
+    /// The images that follow each other in a program's `.hip_fatbin` section, with zeros between them.
+    pub fn parse_all(mut bytes: &'a [u8]) -> Result<Vec<Self>> {
+        let mut images = Vec::new();
+        while let Some(start) = bytes.iter().position(|&byte| byte != 0) {
+            let size = Self::measure(|size| bytes[start..].get(..size))?;
+            images.push(Self::parse(&bytes[start..][..size])?);
+            bytes = &bytes[start + size..];
+        }
+        Ok(images)
+    }
+
     pub fn targets(&self) -> Vec<String> {
         self.entries.iter().map(|(target, _)| target.clone()).collect()
     }
 
     /// The code object for a device with the given target id.
     pub fn code_for(&self, device_id: &str) -> Result<Option<Cow<'a, [u8]>>> {
-        let code = |range: Range<usize>| match &self.contents {
-            Contents::Plain(bytes) => Ok(bytes[range].into()),
-            Contents::Compressed(compressed) => compressed.expand(range).map(Cow::from),
-        };
-        self.range_for(device_id).map(code).transpose()
+        target::targets_for(device_id).iter().find_map(|target| self.code_of(target).transpose()).transpose()
     }
 
-    fn range_for(&self, device_id: &str) -> Option<Range<usize>> {
-        let entry_for = |target: &String| self.entries.iter().find(|(id, _)| id == target);
-        target::targets_for(device_id).iter().find_map(entry_for).map(|(_, range)| range.clone())
+    /// The code object that was built for just this target.
+    pub fn code_of(&self, target: &str) -> Result<Option<Cow<'a, [u8]>>> {
+        let code = |(_, range): &(_, Range<usize>)| match &self.contents {
+            Contents::Plain(bytes) => Ok(bytes[range.clone()].into()),
+            Contents::Compressed(compressed) => compressed.expand(range.clone()).map(Cow::from),
+        };
+        self.entries.iter().find(|(id, _)| id == target).map(code).transpose()
     }
 }
 

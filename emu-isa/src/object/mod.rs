@@ -3,6 +3,7 @@
 mod code_object;
 mod compressed;
 mod descriptor;
+mod functions;
 mod image;
 mod kpack;
 mod metadata;
@@ -10,6 +11,7 @@ mod target;
 
 pub use self::code_object::{CodeObject, Segment, Symbol};
 pub use self::descriptor::{Descriptor, UserRegister};
+pub use self::functions::{Function, demangle, functions};
 pub use self::image::Image;
 pub use self::kpack::{Archive, ArchiveReference};
 pub use self::metadata::{Hidden, KernelInfo, MAX_ARGUMENT_BYTES, Parameter, PrintfFormats, Role};

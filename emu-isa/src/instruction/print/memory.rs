@@ -15,7 +15,10 @@ impl Text {
         match form.path {
             _ if form.action == Action::Fence => {
                 let has_policy = self.processor.is_gfx94x() && form.path != Path::Scalar || name.starts_with("global");
-                return has_policy.then(|| self.policy(form.policy, form.action)).unwrap_or_default();
+                if has_policy {
+                    self.policy(form.policy, form.action);
+                }
+                return;
             }
             Path::Scalar | Path::ScalarBuffer => return self.scalar_memory(form),
             Path::Buffer { has_index, has_offset } => {

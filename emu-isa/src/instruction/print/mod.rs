@@ -85,7 +85,7 @@ impl Text {
             Operand::Integer(value) => value.to_string(),
             Operand::Float(INVERSE_TWO_PI) => "0.15915494".into(),
             Operand::Float(value) => format!("{value:?}"),
-            Operand::Literal(word) if (-16..=64).contains(&(word as i32)) => (word as i32).to_string(),
+            Operand::Literal(word) if (-16..=64).contains(&(word as i32)) => format!("lit({word:#x})"),
             Operand::Literal(word) => format!("{word:#x}"),
             Operand::Status(status) => String::from(match status {
                 Status::SharedBase => "src_shared_base",
