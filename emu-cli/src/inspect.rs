@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use emu_core::MODELS;
+use emu_core::{DeviceModel, MODELS};
 use emu_isa::{CodeObject, Descriptor, FormatError, Image, KernelInfo, demangle};
 use itertools::Itertools;
 use memmap2::Mmap;
@@ -47,10 +47,11 @@ impl Inspect {
         let chosen = targets.iter().filter(is_chosen).collect_vec();
         ensure!(!chosen.is_empty(), "its only targets are {}", printable(&targets.iter().join(", ")));
         for target in chosen {
-            let devices = MODELS.iter().filter(|model| emu_isa::runs_on(target, model.target_id));
-            let devices = devices.map(|model| model.name).join(", ");
-            let fate = if devices.is_empty() { "no device".into() } else { devices };
-            writeln!(io::stdout(), "{}", printable(&format!("{}: {target}, which runs on {fate}", path.display())))?;
+            writeln!(
+                io::stdout(),
+                "{}",
+                printable(&format!("{}: {target}, which runs on {}", path.display(), devices_for(target)))
+            )?;
             let describe = |(index, image): (usize, &Image)| -> Result<String> {
                 let Some(code) = image.code_of(target)? else { return Ok(String::new()) };
                 self.save(&code, path, &format!("{index}.{target}"))?;
@@ -75,6 +76,16 @@ impl Inspect {
     }
 }
 
+fn devices_for(target: &str) -> String {
+    let name = |model: &DeviceModel| match [*model, model.with_xnack()].map(|it| emu_isa::runs_on(target, it.target_id))
+    {
+        [true, _] => Some(model.name.to_owned()),
+        [false, is_run] => is_run.then(|| format!("{} with HSA_XNACK=1", model.name)),
+    };
+    let names = MODELS.iter().filter_map(name).join(", ");
+    if names.is_empty() { "no device".into() } else { names }
+}
+
 fn images_in(file: &[u8]) -> Result<Vec<Image<'_>>> {
     Ok(match (Image::parse(file), object::File::parse(file)) {
         (Err(FormatError::Unrecognised), Ok(program)) => match program.section_by_name(".hip_fatbin") {
@@ -93,12 +104,14 @@ fn describe(code_object: &[u8]) -> Result<String, FormatError> {
     // A function has the registers of whichever kernel calls it.
     let caller = Descriptor { vector_registers: 512, first_accumulator: 256, ..any_kernel.descriptor.clone() };
     let descriptors = HashMap::<_, _>::from_iter(kernels.iter().map(|it| (it.descriptor.entry, &it.descriptor)));
-    for function in emu_isa::functions(code_object)? {
+    text.par_extend(emu_isa::functions(code_object)?.into_par_iter().flat_map_iter(|function| {
         let descriptor = descriptors.get(&function.offset).copied().unwrap_or(&caller);
-        for (offset, what) in emu_isa::unsupported_in(processor, descriptor, function.code, function.offset) {
-            text += &format!("  cannot run {} at {offset:#x}: {what}\n", printable(&demangle(&function.name)));
-        }
-    }
+        emu_isa::unsupported_in(processor, descriptor, function.code, function.offset).into_iter().map(
+            move |(offset, what)| {
+                format!("  cannot run {} at {offset:#x}: {what}\n", printable(&demangle(&function.name)))
+            },
+        )
+    }));
     Ok(text)
 }
 

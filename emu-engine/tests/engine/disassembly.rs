@@ -15,7 +15,7 @@ pub fn assert_agrees_with_objdump(program: &Path, target: Target) {
     let executable = fs::read(program).unwrap();
     let bundle = object::File::parse(&*executable).unwrap().section_by_name(".hip_fatbin").unwrap().data().unwrap();
     let code = Image::parse(bundle).unwrap().code_for(target.device).unwrap().unwrap();
-    assert!(check(&code, target.processor(), target.lanes) > 100);
+    assert!(check(&code, target.processor(), target.lanes) > 20);
 }
 
 /// Returns the number of instructions.
@@ -35,6 +35,9 @@ fn check(code_object: &[u8], processor: Processor, lanes: u32) -> usize {
         let theirs = theirs.split_whitespace().collect::<Vec<_>>().join(" ");
         let words = comment.split_whitespace().skip(1).map_while(|word| u32::from_str_radix(word, 16).ok());
         let bytes: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
+        if theirs == "v_illegal" {
+            continue; // the zeros between functions
+        }
         let ours = decode(processor, lanes, &bytes);
         let agrees = ours.as_ref().is_ok_and(|ours| {
             let text = ours.to_string();

@@ -77,6 +77,13 @@ void generic_pointers() {
   });
 }
 
+// For RDNA, the device library's reductions do not compile without optimisation.
+#if defined(__OPTIMIZE__) || GFX < 0x1000
+constexpr bool CAN_VOTE = true;
+#else
+constexpr bool CAN_VOTE = false;
+#endif
+
 void scan_with_barriers(u32 threads) {
   Random<u32> in(5 * threads);
   Shared<u32> out(5 * threads);
@@ -90,10 +97,11 @@ void scan_with_barriers(u32 threads) {
       __syncthreads();
       sums[i] += before;
     }
-    out[global_index()] = sums[i] + __syncthreads_count(i % 3 == 0) + __syncthreads_or(i == 70) + 2 * __syncthreads_and(i < 100);
+    out[global_index()] = sums[i];
+    if constexpr (CAN_VOTE) out[global_index()] += __syncthreads_count(i % 3 == 0) + __syncthreads_or(i == 70) + 2 * __syncthreads_and(i < 100);
   });
   expect("scan", out, [&](size_t i) {
-    return std::accumulate(&in[i - i % threads], &in[i + 1], (threads + 2) / 3 + (threads > 70) + 2 * (threads <= 100));
+    return std::accumulate(&in[i - i % threads], &in[i + 1], CAN_VOTE * ((threads + 2) / 3 + (threads > 70) + 2 * (threads <= 100)));
   });
 }
 

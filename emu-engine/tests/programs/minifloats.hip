@@ -13,6 +13,9 @@ float widened(u8 code, __hip_fp8_interpretation_t kind) {
 float rounded(float value, __hip_fp8_interpretation_t kind, __hip_saturation_t saturation = __HIP_NOSAT) {
   // The header shifts too far for the tiniest numbers.
   if (std::fabs(value) < 0x1p-30) value *= 0;
+  // It also overflows before it rounds, where the OCP rounds first.
+  float largest = kind == FP8 ? 448 : 57344, last_to_fit = kind == FP8 ? 464 : std::nextafter(61440.f, 0.f);
+  if (GFX != 0x942 && std::fabs(value) > largest && std::fabs(value) <= last_to_fit) value = std::copysign(largest, value);
   return widened(__hip_cvt_float_to_fp8(value, saturation, kind), kind);
 }
 
@@ -48,8 +51,8 @@ int main() {
   MEANS((u32 a), __builtin_amdgcn_cvt_pk_f32_bf8(a, true), Pair{widened(a >> 16, BF8), widened(a >> 24, BF8)});
   MEANS((float a, float b), __builtin_amdgcn_cvt_pk_f32_fp8(__builtin_amdgcn_cvt_pk_fp8_f32(a, b, 0, true), true), Pair{rounded(a, FP8), rounded(b, FP8)});
   MEANS((float a, float b), __builtin_amdgcn_cvt_pk_f32_bf8(__builtin_amdgcn_cvt_pk_bf8_f32(a, b, 0, false), false), Pair{rounded(a, BF8), rounded(b, BF8)});
-  MEANS((i16 a, u32 old), u32(__builtin_amdgcn_cvt_pk_fp8_f32(small(a) / 64, 0, old, false)),
-        old & 0xffff0000 | __hip_cvt_float_to_fp8(small(a) / 64, __HIP_NOSAT, FP8));
+  MEANS((i16 a, float old), u32(__builtin_amdgcn_cvt_pk_fp8_f32(small(a) / 64, 0, bits<u32>(old), false)),
+        bits<u32>(old) & 0xffff0000 | __hip_cvt_float_to_fp8(small(a) / 64, __HIP_NOSAT, FP8));
   MEANS((i16 a), ({ float result; asm(SATURATING("v_cvt_pk_fp8_f32 %0" LOW_HALF ", %1, 0") "\nv_cvt_f32_fp8 %0, %0" : "=&v"(result) : "v"(float(a))); result; }),
         rounded(a, FP8, __HIP_SATFINITE));
   // With no random bits it rounds towards zero, and with all of them away from it.

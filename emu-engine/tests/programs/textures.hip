@@ -39,7 +39,8 @@ int main() {
   GIVES(tex2D<float>(blended, x + 1.f, y + .5f), (at(x, y) + at(x + 1, y)) / 2);
   GIVES(tex2DLod<float>(nearest, x + .5f, y + .5f, 0), at(x, y));
   GIVES(tex2DGrad<float>(nearest, x + .5f, y + .5f, {1, 0}, {0, 1}), at(x, y));
-  GIVES(({ float4 four = tex2Dgather<float4>(blended, x + 1.f, y + 1.f, 0); four.x + 2 * four.y + 4 * four.z + 8 * four.w; }),
+  // HIP 6 counts the channels from 1.
+  GIVES(({ float4 four = tex2Dgather<float4>(blended, x + 1.f, y + 1.f, 1); four.x + 2 * four.y + 4 * four.z + 8 * four.w; }),
         at(x, y + 1) + 2 * at(x + 1, y + 1) + 4 * at(x + 1, y) + 8 * at(x, y));
   GIVES((surf2Dwrite(float(x - y), surface, 4 * x, y), 0.f), 0);
   GIVES(({ float texel; surf2Dread(&texel, surface, 4 * x, y); texel; }), x - y);

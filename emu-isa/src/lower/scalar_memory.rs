@@ -35,6 +35,8 @@ impl<'b> Lowering<'b> {
         let constant = self.ir.constant(Type::I64, i64::from(form.offset.unwrap_or(0)) as u64);
         let variable = form.scalar_offset.map(|operand| self.read_bits(operand)).transpose()?;
         let offset = variable.map_or(constant, |variable| constant + variable.convert(Type::U64)).cast(Type::U64);
+        // Without a buffer, the base too has a say in which part of the word is meant.
+        let offset = if form.path == Path::Scalar { base + offset } else { offset };
         let load = |address| {
             self.ir.emit(
                 Op::UniformLoad(self.access(&MemoryForm { path: Path::Scalar, ..form.clone() }, 4, 0)),
@@ -46,7 +48,7 @@ impl<'b> Lowering<'b> {
         let word = |index: u8| {
             let offset = (offset & !3) + 4 * i64::from(index);
             if form.path == Path::Scalar {
-                return load(base + offset);
+                return load(offset);
             }
             let (stride, records) = (base.word(1).bit_field(16, 14).max(1), base.word(2));
             let is_in_range = offset.is_below(stride.convert(Type::U64) * records.convert(Type::U64));

@@ -33,6 +33,9 @@ impl Text {
         for &(operand, format) in &form.sources {
             self.operands.push(match operand {
                 Operand::Literal(word) if form.sources.len() == 3 => format!("{word:#x}"),
+                Operand::Literal(word) if stem == "setreg_imm32" && (-16..=64).contains(&(word as i32)) => {
+                    (word as i32).to_string()
+                }
                 _ => self.source(operand, format),
             });
         }
