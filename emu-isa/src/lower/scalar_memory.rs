@@ -1,13 +1,15 @@
 //! The scalar unit's accesses to memory, which happen once for a wave, whatever lanes are active.
 
 use super::{Lowering, Refusal, Result};
-use crate::instruction::{Action, Format, MemoryForm, Movement, Path};
+use crate::instruction::{Action, Format, MemoryForm, Movement, Path, Policy};
 use crate::ir::{Expr, Op, Query, Type};
 
 impl<'b> Lowering<'b> {
     pub(super) fn scalar_memory(&self, form: &MemoryForm) -> Result<()> {
         let data = form.data.iter().map(|&operand| self.read_bits(operand)).collect::<Result<Vec<_>>>()?;
         let result = match form.action {
+            // One thread runs all of a block's waves.
+            Action::Fence if self.is_only_for_block(form) => return Ok(()),
             Action::Fence => {
                 self.ir.effect(Op::Fence, &[]);
                 return Ok(());
@@ -27,6 +29,15 @@ impl<'b> Lowering<'b> {
             _ => return Err(Refusal::Unimplemented),
         };
         form.destination.map_or(Ok(()), |destination| self.write(destination, result))
+    }
+
+    fn is_only_for_block(&self, fence: &MemoryForm) -> bool {
+        match fence.policy {
+            _ if fence.path == Path::Scalar => false,
+            Policy::Scoped { scope, .. } => scope < 2,
+            Policy::Flags([.., is_wider]) if self.processor.is_gfx94x() => !is_wider,
+            Policy::Flags(_) => self.mnemonic.stem.starts_with("gl0"),
+        }
     }
 
     /// For part of a word, or for a buffer, in which each word that is out of range loads as zero.
