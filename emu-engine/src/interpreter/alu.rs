@@ -41,6 +41,11 @@ fn word<S: Simd>(simd: S, site: &Site, operation: Alu, ty: Type) -> Option<Step>
         (ShiftAdd, _) => |a: u32, count: u32, c: u32| a.wrapping_shl(count).wrapping_add(c),
         (MulHigh, U32) => |a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32,
         (MulHigh, I32) => |a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32,
+        (DotOfBytes(are_signed), _) => move |a: u32, b: u32| {
+            let masks = are_signed.map(|is_signed| if is_signed { -1 } else { 0xff });
+            let product = |up: u32| ((a << up) as i32 >> 24 & masks[0]) * ((b << up) as i32 >> 24 & masks[1]);
+            product(0) + product(8) + product(16) + product(24)
+        },
         (WideMulAdd, U32) => |a: u32, b: u32, c: u64| {
             let sum = (u64::from(a) * u64::from(b)).wrapping_add(c);
             (sum, sum < c)

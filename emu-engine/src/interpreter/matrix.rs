@@ -1,8 +1,9 @@
 //! Matrix products, as sums of outer products that stay in the host's registers.
 
+use bytemuck::{Pod, cast};
 use emu_isa::ir::{LANES, MatrixProduct, Run, Type};
 
-use super::chunk::CHUNK_LANES;
+use super::chunk::{CHUNK_LANES, Words};
 use super::lanewise::{Lane, Layout};
 use super::place::Place;
 use super::placement::Site;
@@ -32,7 +33,11 @@ pub(super) fn step<S: Simd>(simd: S, site: &Site, product: &MatrixProduct) -> St
     }
 }
 
-fn specialised<S: Simd, T: Real + Lane, const SIDE: usize>(simd: S, site: &Site, product: &MatrixProduct) -> Step {
+fn specialised<S: Simd, T: Real + Lane + Pod, const SIDE: usize>(
+    simd: S,
+    site: &Site,
+    product: &MatrixProduct,
+) -> Step {
     let words = usize::from(product.ty.words());
     let stretch = |places: &[Place], run: Run| {
         let first = usize::from(run.element) * words;
@@ -47,14 +52,14 @@ fn specialised<S: Simd, T: Real + Lane, const SIDE: usize>(simd: S, site: &Site,
     };
     let tiles: Vec<_> = product.tiles.iter().map(tile).collect();
     infallible_step!(simd, |frame| for tile in &tiles {
-        tile.multiply::<S, T>(frame);
+        tile.multiply::<S, T>(simd, frame);
     })
 }
 
 impl<const SIDE: usize> Tile<SIDE> {
     /// The results may take the place of any operand, so they are written last.
     #[inline(always)]
-    fn multiply<S: Simd, T: Real + Lane>(&self, frame: &mut Frame) {
+    fn multiply<S: Simd, T: Real + Lane + Pod>(&self, simd: S, frame: &mut Frame) {
         let mut sums = [[T::zero(); SIDE]; SIDE];
         let together = (S::HELD_CHUNKS * 4 / size_of::<T>()).min(SIDE);
         for top in (0..SIDE).step_by(together) {
@@ -66,8 +71,10 @@ impl<const SIDE: usize> Tile<SIDE> {
                 let b: [T; SIDE] = b.of_factor().read(frame);
                 for (row, held) in held.iter_mut().enumerate().take(together) {
                     let a = a.of_factor().element::<T, SIDE>(frame, top + row);
-                    for column in 0..SIDE {
-                        held[column] = a.mul_add(b[column], held[column]);
+                    if is_chunk::<T, SIDE>() {
+                        *held = cast(simd.mul_add(cast(a), cast(b), cast(*held)));
+                    } else {
+                        held.iter_mut().zip(b).for_each(|(sum, b)| *sum = a.mul_add(b, *sum));
                     }
                 }
             }
@@ -77,6 +84,11 @@ impl<const SIDE: usize> Tile<SIDE> {
             result.write(frame, row);
         }
     }
+}
+
+/// Whether a row is sixteen floats, which then move as one.
+const fn is_chunk<T, const SIDE: usize>() -> bool {
+    size_of::<[T; SIDE]>() == size_of::<Words>()
 }
 
 impl Stretch {
@@ -93,8 +105,11 @@ impl Stretch {
     }
 
     #[inline(always)]
-    fn read<T: Real + Lane, const SIDE: usize>(&self, frame: &Frame) -> [T; SIDE] {
+    fn read<T: Real + Lane + Pod, const SIDE: usize>(&self, frame: &Frame) -> [T; SIDE] {
         let (chunk, first) = self.start::<SIDE>();
+        if is_chunk::<T, SIDE>() {
+            return cast(frame.words(self.places[0], chunk));
+        }
         let (low, high, mut values) =
             (frame.words(self.places[0], chunk), frame.words(self.places[1], chunk), [T::zero(); SIDE]);
         for (lane, value) in (first..).zip(&mut values) {
@@ -104,8 +119,11 @@ impl Stretch {
     }
 
     #[inline(always)]
-    fn write<T: Lane, const SIDE: usize>(&self, frame: &mut Frame, values: &[T; SIDE]) {
+    fn write<T: Lane + Pod, const SIDE: usize>(&self, frame: &mut Frame, values: &[T; SIDE]) {
         let (chunk, first) = self.start::<SIDE>();
+        if is_chunk::<T, SIDE>() {
+            return *frame.words_mut(self.places[0], chunk) = cast(*values);
+        }
         for word in 0..1 + usize::from(T::LAYOUT == Layout::DoubleWord) {
             let words = &mut frame.words_mut(self.places[word], chunk)[first..first + SIDE];
             words.iter_mut().zip(values).for_each(|(slot, value)| *slot = value.to_words()[word]);

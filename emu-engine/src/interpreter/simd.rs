@@ -1,4 +1,4 @@
-//! The host's instruction sets. The compiler vectorises our loops for each; only masks and addresses need its own.
+//! The host's instruction sets. The compiler vectorises our loops for each; only masks, addresses and matrices need its own.
 
 use std::arch::x86_64::*;
 
@@ -51,6 +51,12 @@ pub(super) trait Simd: Copy + Send + Sync + 'static {
     #[inline(always)]
     fn differs(self, a: Words, b: Words) -> LaneMask {
         (0..CHUNK_LANES).fold(0, |mask, lane| mask | LaneMask::from(a[lane] != b[lane]) << lane)
+    }
+
+    /// Left to itself, the compiler takes sums apart between the turns of a loop.
+    #[inline(always)]
+    fn mul_add(self, a: f32, b: [f32; CHUNK_LANES], c: [f32; CHUNK_LANES]) -> [f32; CHUNK_LANES] {
+        std::array::from_fn(|lane| a.mul_add(b[lane], c[lane]))
     }
 }
 
@@ -131,6 +137,12 @@ impl Simd for Avx512 {
         // SAFETY: `self` proves that the CPU has AVX-512.
         unsafe { _mm512_cmpneq_epi32_mask(cast(a), cast(b)) }
     }
+
+    #[inline(always)]
+    fn mul_add(self, a: f32, b: [f32; CHUNK_LANES], c: [f32; CHUNK_LANES]) -> [f32; CHUNK_LANES] {
+        // SAFETY: `self` proves that the CPU has AVX-512.
+        cast(unsafe { _mm512_fmadd_ps(_mm512_set1_ps(a), cast(b), cast(c)) })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -180,6 +192,13 @@ impl Simd for Avx2 {
         let [a, b]: [[__m256i; 2]; 2] = cast([a, b]);
         // SAFETY: `self` proves that the CPU has AVX2.
         !self.top_bits(cast(unsafe { [_mm256_cmpeq_epi32(a[0], b[0]), _mm256_cmpeq_epi32(a[1], b[1])] }))
+    }
+
+    #[inline(always)]
+    fn mul_add(self, a: f32, b: [f32; CHUNK_LANES], c: [f32; CHUNK_LANES]) -> [f32; CHUNK_LANES] {
+        let ([a], b, c): ([__m256; 1], [__m256; 2], [__m256; 2]) = (cast([a; 8]), cast(b), cast(c));
+        // SAFETY: `self` proves that the CPU has FMA.
+        cast(unsafe { [_mm256_fmadd_ps(a, b[0], c[0]), _mm256_fmadd_ps(a, b[1], c[1])] })
     }
 }
 

@@ -87,6 +87,8 @@ pub enum Alu {
     TrailingZeros,
     /// The high word of the product.
     MulHigh,
+    /// The sum of the products of four bytes. It says of each factor whether its bytes have signs.
+    DotOfBytes([bool; 2]),
     /// (a, b, c): a + b, a × b or a << b, and then plus c. Indices are made of these.
     Add3,
     MulAdd,

@@ -166,6 +166,11 @@ impl<'b> Lowering<'b> {
     fn dot_product(&self, sources: &[Expr<'b>]) -> Option<Expr<'b>> {
         let &[a, b, sum] = sources else { return None };
         // With clamping the sum arrives wider than the elements.
+        let formats = [self.mnemonic.middle_format, self.mnemonic.last_format];
+        if formats[1].bits == 8 && !sum.ty.is_float() {
+            let dot = Alu::DotOfBytes(formats.map(|format| format.working_type().is_signed()));
+            return Some(sum + a.word(0).cast(Type::I32).apply(dot, &[b.word(0)]).convert(sum.ty));
+        }
         Some(self.pairs(a.word(0), b.word(0)).fold(sum, |sum, (_, a, b)| match sum.ty {
             Type::F32 => a.apply(Alu::Fma, &[b, sum]),
             _ => sum + a.convert(sum.ty) * b.convert(sum.ty),

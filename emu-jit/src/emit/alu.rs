@@ -29,6 +29,7 @@ impl<'a> Emitter<'a> {
             Op::Alu(alu, _) => alu,
             Op::Divide(_) => return text.binary("fdiv", &a, &arguments[1]),
             Op::Scale(_) => return self.scale(&a, &arguments[1]),
+            Op::DotOfBytes(are_signed) => return self.dot_of_bytes([&a, &arguments[1]], are_signed),
             Op::Carry => return text.binary("icmp ult", &arguments[2], &a),
             Op::Borrow => return text.binary("icmp ult", &a, &arguments[1]),
             ref op => unreachable!("{op:?} is no arithmetic"),
@@ -66,6 +67,21 @@ impl<'a> Emitter<'a> {
         let converted = steps.iter().fold(value.clone(), |value, &(opcode, ty)| self.text.convert(opcode, &value, ty));
         // LLVM would move arithmetic into half precision, which it then does lane by lane.
         if from == F16 { self.text.intrinsic("arithmetic.fence", ty, &[converted]) } else { converted }
+    }
+
+    /// The host multiplies pairs of halves, so the even bytes go first and then the odd ones.
+    fn dot_of_bytes(&mut self, factors: [&Operand; 2], are_signed: [bool; 2]) -> Operand {
+        let (text, ty, halves) = (&mut self.text, factors[0].ty, Ty::integer(16, 2 * self.lanes));
+        let name = if self.lanes == 16 { "avx512.pmaddw.d.512" } else { "avx2.pmadd.wd" };
+        let sums = [8, 0].map(|up| {
+            let [a, b] = [0, 1].map(|index| {
+                let pairs = text.convert("bitcast", factors[index], halves);
+                let raised = text.binary("shl", &pairs, &halves.constant(up));
+                text.binary(if are_signed[index] { "ashr" } else { "lshr" }, &raised, &halves.constant(8))
+            });
+            compute!(text, ty, "call {ty} @llvm.x86.{name}({a}, {b})")
+        });
+        text.binary("add", &sums[0], &sums[1])
     }
 
     /// The instruction takes one register at a time.

@@ -176,7 +176,7 @@ impl<'a> Emitter<'a> {
             // The next call would overwrite it.
             Op::Output(_) => self.parts_of(value).for_each(|part| self.define(value, part)),
             op => {
-                if matches!(op, Op::Shuffle(_)) || value.is_uniform() && has_vector_argument {
+                if matches!(op, Op::Shuffle(_) | Op::Permute) || value.is_uniform() && has_vector_argument {
                     self.flush();
                 }
                 if value.is_uniform() { self.define(value, 0) } else { self.pending.push(value.id) }

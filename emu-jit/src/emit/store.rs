@@ -31,10 +31,16 @@ impl<'a> Emitter<'a> {
         let (inputs, data) =
             value.node().arguments[1 + placement.groups..].split_at(self.function.sites[*site].inputs.len());
         let (exec, data) = (self.value(inputs[0]), data.iter().map(|&id| self.value(id)).collect_vec());
-        let [checked, missed, full, whole, streaming, masked, stored] =
-            ["checked", "missed", "full", "whole", "streaming", "masked", "stored"].map(|stem| self.text.fresh(stem));
+        let [checked, stray, missed, full, whole, streaming, masked, stored] =
+            ["checked", "stray", "missed", "full", "whole", "streaming", "masked", "stored"]
+                .map(|stem| self.text.fresh(stem));
         let (is_good, mask) = (self.scalar(value.argument(0), Type::Bool), self.scalar(exec, Type::U64));
-        self.text.expect(&is_good, &checked, &missed);
+        self.text.expect(&is_good, &checked, &stray);
+        // Compilers do not branch around a short store that no lane makes, and its address is then anything.
+        self.aside(&stray, |emitter| {
+            let is_idle = emitter.text.binary("icmp eq", &mask, &DOUBLE_WORD.constant(0));
+            emitter.text.branch(&is_idle, &stored, &missed);
+        });
         self.aside(&missed, |emitter| {
             emitter.call(*site, inputs);
             emitter.text.jump(&stored);

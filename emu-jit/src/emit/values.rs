@@ -124,6 +124,7 @@ impl<'a> Emitter<'a> {
             Op::Bits => self.bits(value.argument(0)),
             Op::ReadLane => self.read_lane(value.argument(0), value.argument(1)),
             Op::Shuffle(ref sources) => self.shuffle(value.argument(0), sources, part),
+            Op::Permute => self.permute(value.argument(0), value.argument(1), part),
             Op::OfWave(field) => self.of_wave(ty, field),
             Op::Window(site, field) => {
                 let windows = self.text.load_invariant(POINTER, &context(), offset_of!(Context, windows));
@@ -209,6 +210,21 @@ impl<'a> Emitter<'a> {
         }
         let place = self.text.element(WORD, &row, &lane);
         self.text.load(WORD, &place, 0)
+    }
+
+    fn permute(&mut self, vector: Value<'a>, sources: Value<'a>, part: usize) -> Operand {
+        let (parts, sources) = (self.all_parts(vector), self.lanes(sources, part, Type::U32));
+        let (text, ty) = (&mut self.text, sources.ty);
+        let name = match self.kernel.instructions {
+            InstructionSet::Avx512 => "avx512.permvar.si.512",
+            InstructionSet::Avx2 => "avx2.permd",
+        };
+        let wanted = text.binary("lshr", &sources, &ty.constant(self.lanes.ilog2().into()));
+        (0..).zip(&parts).fold(ty.constant(0), |rest, (index, from)| {
+            let picked = compute!(text, ty, "call {ty} @llvm.x86.{name}({from}, {sources})");
+            let is_wanted = text.binary("icmp eq", &wanted, &ty.constant(index));
+            text.select(&is_wanted, &picked, &rest)
+        })
     }
 
     fn shuffle(&mut self, vector: Value<'a>, sources: &Pattern, part: usize) -> Operand {

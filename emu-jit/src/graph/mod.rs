@@ -42,6 +42,8 @@ pub(crate) enum Op {
     Divide(Type),
     /// (float, exponent), where the host has an instruction for it.
     Scale(Type),
+    /// As in wave IR, but never uniform.
+    DotOfBytes([bool; 2]),
     /// (a, b, a + b)
     Carry,
     /// (a, b, a - b)
@@ -59,6 +61,8 @@ pub(crate) enum Op {
     ReadLane,
     /// (vector): each lane takes the lane named here, or zero if there is none such.
     Shuffle(Rc<Pattern>),
+    /// (vector, lanes): the same, for lanes that are known only at run time.
+    Permute,
 
     /// The wave's element of an array in the context, by its offset. A call may change it.
     OfWave(usize),

@@ -31,6 +31,9 @@ pub(super) fn apply<'g>(alu: Alu, operands: &[Value<'g>]) -> Option<Results<'g>>
         (ShiftAdd, &[by, c]) => (a << count(by)) + c,
         (ShiftLeft | ShiftRight, &[by]) => a.apply(alu, &[count(by)]),
         (MulHigh, &[b]) => ((a.extend() * b.cast(a.ty).extend()).unsigned() >> 32).low(),
+        (DotOfBytes(signs), &[b]) if !(a.is_uniform() && b.is_uniform()) => {
+            a.graph.plain(Op::DotOfBytes(signs), &[a, b], a.ty)
+        }
         (BitField, &[offset, width]) => bit_field(a >> count(offset), count(width)),
         (PermuteBytes, &[low, selectors]) => permute_bytes([low, a], selectors.as_constant()?),
         (CountOnes, []) => narrowed(a.apply(alu, &[])),

@@ -6,7 +6,7 @@ use emu_isa::ir::{self, Alu, Query, Type};
 
 use super::Translator;
 use super::registers::Registers;
-use crate::graph::{Action, Op, Value};
+use crate::graph::{Action, Facts, Op, Value};
 
 /// A value of wave IR: its words, or one truth value.
 pub(super) type Words<'g> = Vec<Value<'g>>;
@@ -90,7 +90,7 @@ impl<'g> Translator<'g, '_> {
             ir::Op::ReadLane(index) => vec![read_lane(registers, index, lane())],
             ir::Op::Ballot => words_of(argument(0).bits() & registers.exec()),
             ir::Op::LaneBit => vec![active_bit(argument(0), registers.exec())],
-            ir::Op::Pull => vec![pull(registers.exec().lane_bit().select(argument(0), 0), argument(1))?],
+            ir::Op::Pull => vec![pull(registers.exec().lane_bit().select(argument(0), 0), argument(1))],
             ir::Op::Query(Query::Wave) => vec![self.wave()],
             ir::Op::Load(access) => self.load(access, arguments, registers.exec())?,
             ir::Op::UniformLoad(access) => self.uniform_load(access, argument(0)),
@@ -142,11 +142,13 @@ fn active_bit<'g>(mask: Value<'g>, exec: Value<'g>) -> Value<'g> {
     }
 }
 
-fn pull<'g>(value: Value<'g>, lane: Value<'g>) -> Option<Value<'g>> {
+fn pull<'g>(value: Value<'g>, lane: Value<'g>) -> Value<'g> {
     if lane.is_uniform() {
         let lanes = lane.graph.lanes as i64;
-        return Some(lane.is_below(lanes).select(value.read_lane(lane & (lanes - 1)), 0));
+        return lane.is_below(lanes).select(value.read_lane(lane & (lanes - 1)), 0);
     }
-    let sources = Rc::new(lane.lane_constants()?);
-    Some(value.graph.add(Op::Shuffle(sources), &[value], Type::U32, false, value.facts()))
+    match lane.lane_constants() {
+        Some(sources) => value.graph.add(Op::Shuffle(Rc::new(sources)), &[value], Type::U32, false, value.facts()),
+        None => value.graph.add(Op::Permute, &[value, lane], Type::U32, false, Facts::unknown(Type::U32)),
+    }
 }
