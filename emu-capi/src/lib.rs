@@ -21,6 +21,7 @@ mod abi;
 mod api;
 mod boundary;
 mod code;
+mod injection;
 mod process;
 mod release;
 mod thread;

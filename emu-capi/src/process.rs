@@ -2,6 +2,7 @@
 
 use std::sync::{LazyLock, OnceLock};
 
+use emu_check::Checker;
 use emu_core::{Fault, FaultKind, Hooks, Options, Runtime};
 
 use crate::abi::hipErrorNoDevice;
@@ -20,7 +21,10 @@ static LASTING_FAULT: OnceLock<Error> = OnceLock::new();
 pub fn options() -> &'static Options {
     static OPTIONS: LazyLock<Options> = LazyLock::new(|| {
         Runtime::install_hooks(Hooks { default_device: registry::default_device, on_fault });
-        or_exit(Options::from_environment())
+        let options = or_exit(Options::from_environment());
+        or_exit(crate::injection::check_names(&options));
+        options.wants_observer().then(|| or_exit(Checker::start(&options)));
+        options
     });
     &OPTIONS
 }
@@ -67,6 +71,9 @@ fn on_fault(fault: &Fault) {
             LASTING_FAULT.get_or_init(|| emu_core::Error::Fault(fault.clone()).into());
         }
         // What we cannot run is not the program's bug, so it must not reach the program's error handling.
-        _ => std::process::abort(),
+        _ => {
+            Checker::get().inspect(|checker| checker.save());
+            std::process::abort()
+        }
     }
 }

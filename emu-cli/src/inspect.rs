@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use emu_core::{DeviceModel, MODELS};
+use emu_core::{DeviceModel, MODELS, printable};
 use emu_isa::{CodeObject, Descriptor, FormatError, Image, KernelInfo, demangle};
 use itertools::Itertools;
 use memmap2::Mmap;
@@ -131,9 +131,4 @@ fn row([vectors, scalars, shared, private, lanes]: [String; 5], name: &str) -> S
 
 fn processor(target: &str) -> &str {
     target.split(':').next().unwrap_or(target)
-}
-
-/// Names from a file must not steer the terminal.
-fn printable(text: &str) -> String {
-    text.chars().map(|it| if it.is_control() { it.escape_default().to_string() } else { it.into() }).collect()
 }

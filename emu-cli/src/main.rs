@@ -7,10 +7,12 @@ mod devices;
 mod inspect;
 mod library;
 mod run;
+mod supervise;
 
 use std::{env, io, process::ExitCode};
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
+use emu_core::Options;
 
 /// The exit status when the command itself fails, as for `env` and `timeout`.
 const OWN_FAILURE: u8 = 125;
@@ -19,7 +21,7 @@ const OWN_FAILURE: u8 = 125;
 #[command(name = "hipemu", version, about)]
 enum Cli {
     /// Run a program, and every process that it starts, on emulated GPUs
-    Run(run::Run),
+    Run(Box<run::Run>),
     /// List the GPUs that can be emulated
     Devices,
     /// List the targets and kernels in a file, and anything in them that cannot be run
@@ -28,12 +30,7 @@ enum Cli {
 
 fn main() -> ExitCode {
     unset_empty_variables();
-    let outcome = match Cli::parse() {
-        Cli::Run(run) => run.exec(),
-        Cli::Devices => devices::print().map(|()| ExitCode::SUCCESS),
-        Cli::Inspect(inspect) => inspect.print().map(|()| ExitCode::SUCCESS),
-    };
-    outcome.unwrap_or_else(|error| {
+    obey().unwrap_or_else(|error| {
         // `head` has seen enough.
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
@@ -41,6 +38,17 @@ fn main() -> ExitCode {
         eprintln!("hipemu: {error:#}");
         OWN_FAILURE.into()
     })
+}
+
+fn obey() -> anyhow::Result<ExitCode> {
+    // A faulty file must not stand in the way of the help, or of the commands that do not use it.
+    let file = Options::find_file();
+    let command = Cli::command().mut_subcommand("run", |run| file.clone().unwrap_or_default().configure(run));
+    match Cli::from_arg_matches(&command.get_matches())? {
+        Cli::Run(run) => run.exec(file?),
+        Cli::Devices => devices::print().map(|()| ExitCode::SUCCESS),
+        Cli::Inspect(inspect) => inspect.print().map(|()| ExitCode::SUCCESS),
+    }
 }
 
 /// An empty variable counts as unset, but clap would take it for a value.

@@ -62,3 +62,8 @@ impl Error {
 pub(crate) fn require(condition: bool, problem: &'static str) -> Result<()> {
     if condition { Ok(()) } else { Err(Error::InvalidValue(problem)) }
 }
+
+/// Names from a program must not steer the terminal.
+pub fn printable(text: &str) -> String {
+    text.chars().map(|it| if it.is_control() { it.escape_default().to_string() } else { it.into() }).collect()
+}

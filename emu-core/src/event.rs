@@ -51,7 +51,7 @@ impl Event {
     pub fn query(&self) -> Result<()> {
         match self.completion()? {
             _ if self.shared_wait().is_some() => Err(Error::NotReady),
-            Some(reached) if reached.is_complete() => self.take_fault(&reached),
+            Some(reached) if self.has_passed(&reached) => self.take_fault(&reached),
             Some(_) => Err(Error::NotReady),
             None => Ok(()),
         }
@@ -68,7 +68,8 @@ impl Event {
         let (Record::Submitted(start), Record::Submitted(end)) = (start.record(), self.record()) else {
             return Err(Error::InvalidHandle("an event was never recorded"));
         };
-        let (start, end) = start.time().zip(end.time()).ok_or(Error::NotReady)?;
+        let times = [start, end].map(|point| self.has_passed(&point).then(|| point.time()).flatten());
+        let (start, end) = times[0].zip(times[1]).ok_or(Error::NotReady)?;
         Ok(((end - start).as_secs_f64() - (start - end).as_secs_f64()) * 1e3)
     }
 
@@ -86,6 +87,10 @@ impl Event {
             Record::Submitted(reached) => Ok(Some(reached)),
             Record::Captured(position) => self.device.runtime().captures().forbid_event(&position).map(|()| None),
         }
+    }
+
+    fn has_passed(&self, point: &Completion) -> bool {
+        self.device.runtime().scheduler.poll(std::slice::from_ref(point))
     }
 
     fn take_fault(&self, reached: &Completion) -> Result<()> {

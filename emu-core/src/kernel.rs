@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt;
 
-use crate::{Batch, DeviceModel, Error, Result};
+use crate::{Batch, DeviceModel, Error, Result, Touch};
 
 /// A size or an index in three dimensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,6 +114,11 @@ pub trait Kernel: Any + Send + Sync {
 
     /// Runs blocks that it takes from `batch`. It may stop early: the rest are offered again.
     fn run(&self, batch: &mut Batch) -> Result<Progress, Fault>;
+
+    /// For an observer: what it does to memory, if that is known beforehand.
+    fn touches(&self) -> Vec<Touch> {
+        Vec::new()
+    }
 
     /// Ends the run with this [`Batch::launch_id`], before anyone learns that it is over.
     fn finish(&self, _launch_id: u64) {}

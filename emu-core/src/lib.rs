@@ -15,6 +15,7 @@ mod interprocess_event;
 mod kernel;
 mod memory;
 mod model;
+mod observer;
 mod operation;
 mod options;
 mod pool;
@@ -31,7 +32,7 @@ pub use blocking::CallForm;
 pub use cache::{cache_folder, create_private_folder};
 pub use capture::{CaptureInfo, CaptureMode, Captures};
 pub use device::{CacheConfig, Device, DeviceSettings};
-pub use error::{Error, Result};
+pub use error::{Error, Result, printable};
 pub use event::Event;
 pub use graph::{Graph, GraphExec, GraphMemory, GraphPool, MayBecome, Mismatch, NodeId, Snapshot, UserObject};
 pub use kernel::{Dim3, Fault, FaultKind, Kernel, LaunchShape, ParkedBlock, Progress};
@@ -40,8 +41,9 @@ pub use memory::{
     Permissions, PhysicalMemory, Pitched, Place, RangeAttributes, Ticket, Transfer, is_mapped,
 };
 pub use model::{DeviceModel, MODELS};
+pub use observer::{Activity, Holder, MakeObserver, Observed, Observer, Record, Touch, Usage};
 pub use operation::{HostFunction, Operation};
-pub use options::{Jit, Options, Simd};
+pub use options::{Check, ConfigFile, Injection, Jit, Options, Simd, Suppression};
 pub use pool::{MemPool, PoolPolicy, PoolUsage};
 pub use rocm_variables::RocmVariables;
 pub use runtime::{Hooks, Runtime};

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use crate::event::Record;
 use crate::scheduler::{Completion, Submission, Work};
-use crate::{Event, Fill, GraphMemory, Kernel, Signal, Snapshot, Transfer};
+use crate::{Event, Fill, GraphMemory, Holder, Kernel, Signal, Snapshot, Transfer};
 
 /// A function that runs on the host in stream order. It may block.
 pub type HostFunction = Arc<dyn Fn() + Send + Sync>;
@@ -53,13 +53,20 @@ impl Operation {
     /// Adds its tasks, which follow `after`, and returns the last of them.
     pub(crate) fn submit(self, tasks: &mut Submission, after: &[Completion]) -> Completion {
         match self {
-            Self::Empty | Self::Allocate(_) => tasks.add(Work::Marker, after),
+            Self::Empty => tasks.add(Work::Marker, after),
+            Self::Allocate(memory) => {
+                let point = tasks.add(Work::Marker, after);
+                tasks
+                    .observer()
+                    .inspect(|it| it.allocated(memory.info(), memory.size(), Holder::Program, point.record()));
+                point
+            }
             Self::Kernel(kernel) => tasks.add(Work::grid(kernel), after),
             Self::Transfer(transfer) => tasks.add(Work::grid(transfer), after),
             Self::Fill(fill) => tasks.add(Work::grid(fill), after),
             Self::Host(function) => tasks.add(Work::host(move || function()), after),
             Self::Signals(signals) => {
-                tasks.add(Work::Host(Box::new(move || signals.iter().try_for_each(Signal::run))), after)
+                tasks.add(Work::Host(Box::new(move |task| signals.iter().try_for_each(|it| it.run(task)))), after)
             }
             Self::Graph(graph) => graph.submit(tasks, after, &mut Vec::new()),
             Self::Record(event) => {
@@ -72,7 +79,12 @@ impl Operation {
                 (work, Record::Never | Record::Captured(_)) => tasks.add(work, after),
             },
             // The work ahead keeps the memory even if the graphs are destroyed meanwhile.
-            Self::Free(memory) => tasks.add(Work::host(move || memory.pass_free()), after),
+            Self::Free(memory) => {
+                let address = memory.address();
+                let point = tasks.add(Work::host(move || memory.pass_free()), after);
+                tasks.observer().inspect(|observer| observer.freed(address, point.record()));
+                point
+            }
             Self::Noted(operation, _) => Arc::unwrap_or_clone(operation).submit(tasks, after),
         }
     }

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use crate::graph::Lease;
 use crate::scheduler::Scheduler;
 use crate::{
-    Allocation, Captures, Device, DeviceModel, Error, Fault, GraphMemory, MODELS, MemPool, Memory, Operation, Options,
-    Result, Stream,
+    Allocation, Captures, Check, Device, DeviceModel, Error, Fault, GraphMemory, Holder, MODELS, MakeObserver, MemPool,
+    Memory, Observer, Operation, Options, Result, Stream,
 };
 
 /// What the layer above knows and the runtime does not.
@@ -22,6 +22,8 @@ pub struct Hooks {
 }
 
 pub(crate) static HOOKS: OnceLock<Hooks> = OnceLock::new();
+const NO_CHECKERS: &str = "checks, seeds and traces need the emu-check crate: call emu_check::install() first";
+static MAKE_OBSERVER: OnceLock<MakeObserver> = OnceLock::new();
 
 /// Never torn down: programs call HIP from their static destructors.
 pub struct Runtime {
@@ -61,6 +63,11 @@ impl Runtime {
         HOOKS.get_or_init(|| hooks);
     }
 
+    /// Only the first call has an effect.
+    pub fn install_observer(make: MakeObserver) {
+        MAKE_OBSERVER.get_or_init(|| make);
+    }
+
     /// A runtime apart from the process's own, for tests.
     pub fn new(options: Options) -> Result<&'static Self> {
         let mut models = options.devices.clone();
@@ -69,14 +76,16 @@ impl Runtime {
         }
         let slots = options.rocm.visible_slots(models.len());
         let visible: Vec<_> = slots.iter().map(|&slot| options.rocm.configure(models[slot])).collect();
+        let make = || MAKE_OBSERVER.get().ok_or(NO_CHECKERS)?(&options);
+        let observer = options.wants_observer().then(make).transpose().map_err(Error::Startup)?;
         let runtime: &Self = Box::leak(Box::new(Self {
-            options,
             devices: OnceLock::new(),
-            memory: Memory::new(&visible)?,
+            memory: Memory::new(&visible, observer, options.has(Check::Memory))?,
             captures: Captures::default(),
             loans: Mutex::default(),
             graph_memory: Mutex::default(),
-            scheduler: Scheduler::new(),
+            scheduler: Scheduler::new(observer, options.seed),
+            options,
         }));
         let devices =
             slots.into_iter().enumerate().map(|(ordinal, slot)| Device::new(runtime, ordinal, slot, visible[ordinal]));
@@ -101,6 +110,10 @@ impl Runtime {
         &self.memory
     }
 
+    pub(crate) fn observer(&self) -> Option<&'static dyn Observer> {
+        self.memory.observer
+    }
+
     pub fn captures(&self) -> &Captures {
         &self.captures
     }
@@ -108,6 +121,7 @@ impl Runtime {
     /// Keeps an allocation alive until its address is passed to [`free`](Self::free).
     pub fn lend(&self, allocation: Allocation) -> u64 {
         let address = allocation.address();
+        self.observer().inspect(|it| it.allocated(allocation.info(), allocation.size(), Holder::Program, None));
         self.record_loan(address, Loan::Plain(allocation));
         address
     }
@@ -180,6 +194,7 @@ impl Runtime {
             (Loan::Plain(allocation), _) => {
                 let device = self.device(allocation.info().device)?;
                 device.wait_until_idle();
+                self.observer().inspect(|observer| observer.freed(address, None));
                 device.runtime().release(allocation);
             }
             (Loan::Graph(lease), Reusable::InOrderOf(stream)) => {
@@ -187,6 +202,7 @@ impl Runtime {
             }
             (Loan::Graph(lease), _) => {
                 lease.memory.device().wait_until_idle();
+                self.observer().inspect(|observer| observer.freed(address, None));
                 lease.memory.pass_free();
             }
             (Loan::Pooled(pool), Reusable::AtOnce) => pool.take_back(address, None),

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::error::require;
-use crate::{Fault, FaultKind, Memory, Result};
+use crate::{Fault, FaultKind, Memory, Observed, Result, Touch, Usage};
 
 /// A wait sleeps for this part of the time that it has taken so far, so it ends little late and costs little.
 const PAUSE_DIVISOR: u32 = 16;
@@ -55,14 +55,19 @@ impl Signal {
     }
 
     /// Blocks while it waits. Nothing tells us of a store by the host or a kernel, so it polls.
-    pub(crate) fn run(&self) -> Result<(), Fault> {
+    pub(crate) fn run(&self, observed: Option<&Observed>) -> Result<(), Fault> {
+        let tell =
+            |usage| observed.inspect(|it| it.touches(Touch::linear(self.address..self.address + self.bytes, usage)));
         let SignalAction::Await { condition, mask } = self.action else {
+            tell(Usage::Atomic);
             return self.word().map(|word| word.store(self.value));
         };
         let start = Instant::now();
         while !condition.holds(self.word()?.load(), self.value, mask) {
+            observed.inspect(|it| it.observer.stalls(&it.record, self.address));
             thread::sleep((start.elapsed() / PAUSE_DIVISOR).min(LONGEST_PAUSE));
         }
+        tell(Usage::Await);
         Ok(())
     }
 

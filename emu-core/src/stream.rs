@@ -39,7 +39,7 @@ pub struct StreamSettings {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct StreamId {
     pub device: usize,
-    serial: u64,
+    pub serial: u64,
 }
 
 /// Dropping a stream does not wait for its work, which goes on.
@@ -173,7 +173,7 @@ impl Stream {
     /// Like [`synchronize`](Self::synchronize), but fails with [`Error::NotReady`] instead of waiting.
     pub fn query(&self) -> Result<()> {
         self.check_may_wait()?;
-        if self.pending().is_empty() { self.take_fault() } else { Err(Error::NotReady) }
+        if self.device.runtime().scheduler.poll(&self.pending()) { self.take_fault() } else { Err(Error::NotReady) }
     }
 
     /// Waits for the stream's work, and leaves its faults to be reported later.

@@ -5,7 +5,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock, Weak};
 use std::time::Instant;
 
-use emu_core::{Access, Dim3, Jit, LaunchShape, Permissions};
+use emu_check::{Checker, Subject, Watch};
+use emu_core::{Access, Batch, Dim3, Jit, LaunchShape, Permissions};
 use emu_isa::Descriptor;
 use emu_isa::ir::Query;
 
@@ -28,6 +29,10 @@ pub(crate) struct Launch {
     /// For a ragged grid, the size and waves of a block, by the bits of the axes along which it is the last.
     edge_blocks: Vec<(Dim3, Waves)>,
     pub shared_bytes: u32,
+    /// What a wave may reach of that unremarked.
+    pub shared_limit: u32,
+    pub checks_memory: bool,
+    subject: Option<Arc<Subject>>,
     /// What each thread starts with, and what its stack may grow to.
     pub private_bytes: u32,
     pub max_private_bytes: u32,
@@ -57,8 +62,22 @@ impl Launch {
         arguments: &[u8],
     ) -> Arc<Self> {
         let (info, device) = (function.info(), function.device());
-        let (has_dynamic_stack, private_bytes) =
-            (info.descriptor.has_dynamic_stack, info.private_bytes.next_multiple_of(PRIVATE_GRANULE));
+        let checks_memory = Checker::get().is_some_and(Checker::checks_memory);
+        let private_bytes = info.private_bytes.next_multiple_of(if checks_memory { 4 } else { PRIVATE_GRANULE });
+        let (has_dynamic_stack, shared_bytes) =
+            (info.descriptor.has_dynamic_stack, info.shared_bytes + shape.dynamic_shared_bytes);
+        let shared_limit = shared_bytes.next_multiple_of(if checks_memory { 1 } else { SHARED_GRANULE });
+        let subject = function.code().checked.clone().map(|code| {
+            let (name, resident_blocks) = (function.source_name().into(), function.resident_blocks(shape));
+            Arc::new(Subject {
+                name,
+                code,
+                shape,
+                lanes: info.descriptor.lanes,
+                shared_bytes: shared_limit,
+                resident_blocks,
+            })
+        });
         let settings = has_dynamic_stack.then(|| *device.settings());
         let promised_bytes = private_bytes.max(settings.map_or(0, |settings| settings.stack_bytes()));
         // Unoptimised code overruns the default with as little as a `new`, which the hardware does not stop either.
@@ -66,12 +85,15 @@ impl Launch {
         let data = LaunchData::new(&function, shape, kind, &workspace, promised_bytes, arguments);
         let waves_of = |block| abi::waves(block, &info.descriptor);
         let edges = if kind.remainder() == [0; 3] { 0..0 } else { 0..1 << 3 };
-        let is_wanted = device.runtime().options().jit != Jit::Off;
+        let is_wanted = device.runtime().options().jit != Jit::Off && device.runtime().options().seed.is_none();
         let may_compile = is_wanted && edges.is_empty() && function.code().interpreter.compiles_to.is_some();
         Arc::new_cyclic(|this| Self {
             shape,
             lanes: info.descriptor.lanes,
-            shared_bytes: (info.shared_bytes + shape.dynamic_shared_bytes).next_multiple_of(SHARED_GRANULE),
+            shared_bytes: shared_bytes.next_multiple_of(SHARED_GRANULE),
+            shared_limit,
+            checks_memory,
+            subject,
             private_bytes,
             max_private_bytes: private_bytes.max(limit),
             waves: waves_of(shape.block),
@@ -85,6 +107,12 @@ impl Launch {
             this: this.clone(),
             function: function.clone(),
         })
+    }
+
+    /// For the blocks of one batch, if a checker watches them.
+    #[inline]
+    pub fn watch(&self, batch: &Batch) -> Option<Box<Watch>> {
+        Some(Box::new(Watch::new(Checker::get()?, batch.observed()?, self.subject.as_ref()?)))
     }
 
     pub fn jit(&self) -> Jit {

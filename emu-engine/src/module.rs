@@ -79,7 +79,9 @@ impl Module {
             // Segments start on pages of their own.
             image.make_read_only(segment.range.start / PAGE * PAGE..segment.range.end.next_multiple_of(PAGE));
         }
-        let code = Code::new(&object, base, Interpreter::choose(device.runtime().options().simd)?);
+        image.have_checked();
+        let checked = emu_check::Checker::get().map(|checker| checker.add_code(&bytes, base));
+        let code = Code::new(&object, base, Interpreter::choose(device.runtime().options().simd)?, checked);
         let CodeObject { variables, kernels, printf_formats, .. } = object;
         let kernel_indices = kernels.iter().enumerate().map(|(index, kernel)| (kernel.name.clone(), index)).collect();
         let kernels = kernels.into_iter().map(|kernel| (kernel, OnceLock::new())).collect();
@@ -184,6 +186,6 @@ impl Function {
 
     pub(crate) fn program(&self) -> &Program {
         let (info, program) = &self.module.kernels[self.index];
-        program.get_or_init(|| Program::new(&info.descriptor, self.code().processor))
+        program.get_or_init(|| Program::new(&info.descriptor, self.code()))
     }
 }

@@ -50,7 +50,7 @@ impl Kernel for Launch {
 
 impl Launch {
     fn interpret(&self, batch: &mut Batch) -> Result<Progress, Fault> {
-        let mut workgroup = Workgroup::for_launch(self);
+        let mut workgroup = Workgroup::for_launch(self, batch);
         let mut work_done = 0;
         while work_done < Workgroup::PATIENCE {
             let Some(block) = batch.next() else { break };
@@ -75,7 +75,7 @@ impl Launch {
     }
 
     fn run_compiled(&self, code: &Code, batch: &mut Batch) -> Result<Progress, Fault> {
-        let mut runner = Runner::new(self, code);
+        let mut runner = Runner::new(self, code, self.watch(batch));
         let reach = runner.start(self, code, batch.remaining())?;
         batch.next_blocks(reach.started);
         if reach.is_parked {

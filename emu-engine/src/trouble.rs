@@ -108,7 +108,7 @@ impl Trouble {
     }
 }
 
-fn describe_memory(device: &Device, address: u64) -> String {
+pub(crate) fn describe_memory(device: &Device, address: u64) -> String {
     match device.runtime().memory().locate(address, 1) {
         _ if address < PAGE => "the pointer is null, or close to it".into(),
         Ok(Some(_)) if device.permissions().allows(address, 1, Access::Write) => {

@@ -2,8 +2,9 @@
 
 use std::cell::Cell;
 
-use emu_core::Fault;
+use emu_core::{Batch, Fault};
 use emu_isa::ir::Exit;
+use fastrand::Rng;
 
 use crate::hostcall::Hostcalls;
 use crate::interpreter::{BlockMemory, Frame, Squad, WaveMemory};
@@ -31,6 +32,9 @@ pub(crate) struct Workgroup {
     live: usize,
     /// The seat of the next wave to start.
     next: Seat,
+    /// Under a seed: what decides the turns, and the work since a checker last saw the waves' states.
+    random: Option<Rng>,
+    unseen_work: u64,
 }
 
 #[derive(Default)]
@@ -57,15 +61,17 @@ impl Workgroup {
     /// The work, in steps of the interpreter, after which a block gives up its core: a few milliseconds.
     pub const PATIENCE: u64 = 1_000_000;
 
-    pub fn for_launch(launch: &Launch) -> Box<Self> {
+    pub fn for_launch(launch: &Launch, batch: &Batch) -> Box<Self> {
         let mut workgroup = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
         workgroup.memory.resize(launch.shared_bytes);
+        (workgroup.memory.watch, workgroup.random) = (launch.watch(batch), batch.seed().map(Rng::with_seed));
         workgroup.forget_permissions();
         workgroup
     }
 
     /// Keeps a finished block's memory for this thread's next launch.
-    pub fn recycle(self: Box<Self>) {
+    pub fn recycle(mut self: Box<Self>) {
+        self.memory.watch = None;
         // A thread that is exiting has no next launch.
         let _ = SPARE.try_with(|spare| spare.set(Some(self)));
     }
@@ -82,17 +88,43 @@ impl Workgroup {
 
     pub fn run(&mut self, launch: &Launch) -> Result<WorkgroupState, Fault> {
         let mut runner = Runner { launch, code: launch.function.code(), program: launch.function.program(), work: 0 };
-        while runner.work < Self::PATIENCE {
-            self.run_round(&mut runner).map_err(|trouble| trouble.into_fault(launch))?;
+        let patience = self.random.as_mut().map_or(Self::PATIENCE, |random| some_work(random, Self::PATIENCE));
+        while runner.work < patience {
+            let round =
+                if self.random.is_some() { self.run_turn_by_chance(&mut runner) } else { self.run_round(&mut runner) };
+            round.map_err(|trouble| trouble.into_fault(launch))?;
             let waves = &mut self.waves[..self.live];
             if waves.is_empty() {
                 return Ok(WorkgroupState::Finished { work: runner.work });
             }
             if !open_barriers(waves, launch) {
-                break;
+                runner.work = Self::PATIENCE;
             }
         }
+        self.unseen_work += runner.work;
+        if self.unseen_work >= Self::PATIENCE {
+            self.unseen_work = 0;
+            let waves =
+                self.waves[..self.live].iter().map(|wave| (wave.memory.seat.wave, (wave.routine, wave.memory.state())));
+            self.memory.show_states(self.next.block, waves);
+        }
         Ok(WorkgroupState::Parked)
+    }
+
+    fn run_turn_by_chance(&mut self, runner: &mut Runner) -> Outcome<()> {
+        while self.start_squad(runner)? {}
+        let (waves, random) = (&mut self.waves[..self.live], self.random.as_mut().expect("the caller has looked"));
+        let Some(index) = random.choice(Vec::from_iter((0..waves.len()).filter(|&it| waves[it].barrier.is_none())))
+        else {
+            return Ok(());
+        };
+        let (start, end_of_turn) = (waves[index].routine, runner.work + some_work(random, TURN));
+        let squad = Squad::new(runner.launch, &mut self.memory, &mut waves[index..=index]);
+        if let Stop::Ended = runner.run_together(squad, start, end_of_turn)? {
+            self.live -= 1;
+            self.waves.swap(index, self.live);
+        }
+        Ok(())
     }
 
     /// Gives each wave a turn. Those that have had theirs gather at the front.
@@ -137,6 +169,9 @@ impl Workgroup {
             (runner.program.entry(runner.code)?.id, launch.function.info().descriptor.vector_registers);
         for (index, wave) in (self.next.wave..).zip(&mut self.waves[new.clone()]) {
             wave.memory.resize(registers, launch.private_bytes);
+            if runner.program.has_shadows() {
+                wave.memory.add_shadows(registers);
+            }
             (wave.memory.seat, wave.routine) = (Seat { wave: index, ..self.next }, entry);
         }
         self.next.wave += new.len() as u32;
@@ -144,6 +179,11 @@ impl Workgroup {
         (runner.code.interpreter.start)(&mut Squad::new(launch, &mut self.memory, &mut self.waves[new]))?;
         Ok(true)
     }
+}
+
+/// Every order of magnitude is as likely.
+fn some_work(random: &mut Rng, most: u64) -> u64 {
+    1 << random.u32(..=most.ilog2())
 }
 
 /// Lets those waves go on whose barrier is complete. Returns whether any wave can run.

@@ -11,7 +11,7 @@ mod lower;
 mod object;
 
 pub use self::decode::{DecodeError, decode};
-pub use self::instruction::Instruction;
+pub use self::instruction::{Counter, Instruction, Timing};
 pub use self::lower::{lower_block, unsupported_in};
 pub use self::object::{
     Archive, ArchiveReference, CodeObject, Descriptor, FormatError, Function, Generation, Hidden, Image, KernelInfo,

@@ -1,6 +1,6 @@
 //! What the compiler is told about a kernel. Its code is specialised on all of this, and on nothing else.
 
-use emu_isa::ir::Location;
+use emu_isa::ir::{Block, Location};
 use emu_isa::{Descriptor, Processor};
 
 pub struct Kernel<'a> {
@@ -19,6 +19,10 @@ pub struct Kernel<'a> {
     pub launch_data: &'a [Word],
     /// None if launches differ in it.
     pub shared_bytes: Option<u32>,
+    /// Whether a read may go a little past it unnoticed.
+    pub has_shared_margin: bool,
+    /// Whether the code has the registers that instrumented code has.
+    pub has_shadows: bool,
     /// None if the stack may grow.
     pub private_bytes: Option<u32>,
     /// The second and fourth words of the descriptor of the buffer that is the stack.
@@ -29,8 +33,8 @@ pub struct Kernel<'a> {
 }
 
 pub trait MachineCode {
-    /// From `address` to the end of its segment, if an instruction could start there.
-    fn starting_at(&self, address: u64) -> Option<&[u8]>;
+    /// The block at `start`, of at most `room` bytes, if an instruction could start there.
+    fn lower(&self, start: Location, room: u64) -> Option<Block>;
 }
 
 /// Where a word that a kernel starts with comes from.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use emu_core::{Access, Allocation, AllocationInfo, Device};
+use emu_core::{Access, Allocation, AllocationInfo, Device, Touch, Usage};
 use parking_lot::Mutex;
 
 use crate::launch::Name;
@@ -84,6 +84,15 @@ impl Claim {
         }
         borrows.push(wanted.clone());
         Ok(Guard(&self.storage, wanted))
+    }
+
+    pub fn touch(&self) -> Touch {
+        let usage = match self.mode {
+            Mode::Read => Usage::Read,
+            Mode::Write => Usage::Write,
+            Mode::Atomic => Usage::Atomic,
+        };
+        Touch::linear(self.addresses.start as u64..self.addresses.end as u64, usage)
     }
 
     pub fn excludes(&self, other: &Self) -> bool {

@@ -231,6 +231,10 @@ impl Kernel for ClosureKernel {
         false
     }
 
+    fn touches(&self) -> Vec<emu_core::Touch> {
+        self.launch.bindings.iter().map(|binding| binding.claim.touch()).collect()
+    }
+
     fn run(&self, batch: &mut Batch) -> Result<Progress, Fault> {
         let Launch { name, grid, bindings, body, .. } = &self.launch;
         let id = batch.launch_id();

@@ -50,7 +50,7 @@ fn hipStreamEndCapture(stream: StreamHandle, graph: Out<Handle<Graph>>) -> Resul
             Handle::find(&*capture.graph).filter(|_| capture.owns_graph).map(hipGraphDestroy).transpose()?;
         }
     }
-    graph.set(Handle::of(ended?))
+    graph.set(Handle::created(ended?))
 }
 
 #[hip_api(per_thread_twin)]

@@ -18,8 +18,8 @@ fn hipEventCreateWithFlags(event: Out<Handle<Event>>, flags: u32) -> Result<()> 
     require((flags & SCOPES).count_ones() <= 1, "the release scopes exclude one another")?;
     require(flags & hipEventInterprocess == 0 || !is_timed, "an interprocess event cannot be timed")?;
     event.set_with(|| match flags & hipEventInterprocess {
-        0 => Ok(Handle::of(Event::new(current_device(), is_timed))),
-        _ => Ok(Handle::of(Event::interprocess(current_device()))),
+        0 => Ok(Handle::created(Event::new(current_device(), is_timed))),
+        _ => Ok(Handle::created(Event::interprocess(current_device()))),
     })
 }
 

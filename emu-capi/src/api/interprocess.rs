@@ -42,7 +42,7 @@ fn hipIpcGetEventHandle(handle: Out<hipIpcEventHandle_t>, event: Handle<Event>) 
 fn hipIpcOpenEventHandle(event: Out<Handle<Event>>, handle: hipIpcEventHandle_t) -> Result<()> {
     let ticket = unpack(handle);
     event.check().and(check_foreign(&ticket))?;
-    event.set(Handle::of(Event::import(current_device(), &ticket)?))
+    event.set(Handle::created(Event::import(current_device(), &ticket)?))
 }
 
 #[hip_api]

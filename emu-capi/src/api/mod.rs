@@ -32,6 +32,7 @@ mod memcpy;
 mod module;
 mod occupancy;
 mod peer;
+mod pieces;
 mod pointer;
 mod pool;
 mod properties;

@@ -31,7 +31,7 @@ fn hipStreamCreateWithPriority(stream: Out<Handle<Stream>>, flags: u32, priority
         _ => return Err(invalid("the flags are unknown")),
     };
     let priority = priority.clamp(GREATEST_PRIORITY, LEAST_PRIORITY);
-    stream.set_with(|| Ok(Handle::of(Stream::new(current_device(), kind, priority))))
+    stream.set_with(|| Ok(Handle::created(Stream::new(current_device(), kind, priority))))
 }
 
 #[hip_api]

@@ -54,7 +54,7 @@ fn hipExtStreamCreateWithCUMask(stream: Out<Handle<Stream>>, words: u32, mask: I
     let mask = all_units(device).take(words as usize).enumerate().map(|(index, all)| Ok(mask.at(index)? & all));
     let created = Stream::new(device, StreamKind::Blocking, 0);
     created.settings().compute_unit_mask = mask.collect::<Result<_>>()?;
-    stream.set(Handle::of(created))
+    stream.set(Handle::created(created))
 }
 
 /// Writes as many words as the stream was given, or as the device needs if that is fewer.

@@ -3,11 +3,13 @@
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use emu_check::Checker;
 use emu_core::Fault;
 
 use super::error::Result;
 use super::log::{self, Output};
 use crate::abi::*;
+use crate::injection;
 use crate::process::{check_devices, check_no_fault, options};
 use crate::thread::record_status;
 
@@ -29,6 +31,10 @@ impl Call<'_> {
             if self.needs_device {
                 check_devices()?;
             }
+            if !options().injections.is_empty() {
+                injection::count(self.name)
+                    .inspect_err(|_| self.outputs.iter().for_each(|(_, output)| output.clear()))?;
+            }
             let outcome = body();
             check_no_fault().and(outcome)
         };
@@ -47,6 +53,7 @@ impl Call<'_> {
         let _entered = self.span.enter();
         // Taken first, since the call may change what its arguments point to.
         let inputs = options().log.then(self.inputs);
+        let _watched = Checker::get().map(|checker| checker.enter(self.name));
         let outcome = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
             let bug = Fault::from_panic("a bug in hipemu".into(), &*panic);
             Err(hipErrorUnknown.because(bug.to_string()).announced())

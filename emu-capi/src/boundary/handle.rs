@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use emu_check::Checker;
 use emu_core::{Event, Graph, GraphExec, MemPool, Stream, UserObject};
 use parking_lot::RwLock;
 use rustc_hash::FxBuildHasher;
@@ -105,6 +106,13 @@ impl<T: Object> Handle<T> {
         handle.into()
     }
 
+    /// Like [`of`](Self::of), for an object that the program must destroy.
+    pub fn created(object: Arc<T>) -> Self {
+        let handle = Self::of(object);
+        Checker::get().inspect(|checker| checker.created(T::NAME, handle.0.0));
+        handle
+    }
+
     pub fn get(self) -> Result<Arc<T>> {
         T::table().0.read().objects.get(&self.0).cloned().ok_or_else(|| self.not_found())
     }
@@ -114,6 +122,7 @@ impl<T: Object> Handle<T> {
         let mut table = T::table().0.write();
         let object = table.objects.remove(&self.0).ok_or_else(|| self.not_found())?;
         table.handles.remove(&object.identity());
+        Checker::get().inspect(|checker| checker.destroyed(self.0.0));
         Ok(object)
     }
 

@@ -15,11 +15,17 @@ const DT_RUNPATH: u64 = 29;
 /// Runs as this library is loaded.
 #[used]
 #[unsafe(link_section = ".init_array")]
-static ON_LOAD: extern "C" fn() = claim_other_names;
+static ON_LOAD: extern "C" fn() = on_load;
+
+extern "C" fn on_load() {
+    emu_check::install();
+    emu_check::watch_exit();
+    claim_other_names();
+}
 
 /// A library that loads later may need the runtime under another name, and would find AMD's beside it. The loader
 /// first looks among the names that it has opened a file by, so we open our own by each, which our `RPATH` finds.
-extern "C" fn claim_other_names() {
+fn claim_other_names() {
     for name in [c"libamdhip64.so", c"libamdhip64.so.5", c"libamdhip64.so.7"] {
         // SAFETY: the name is a C string, and no new object is loaded. The program must not see our failure.
         unsafe {

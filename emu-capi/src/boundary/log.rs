@@ -12,6 +12,9 @@ use super::error::{Error, Result};
 pub trait Output {
     /// What it points to, unless it is null.
     fn describe(&self) -> Option<String>;
+
+    /// Programs test a pointer for null rather than the status.
+    fn clear(&self);
 }
 
 /// Writes a line to standard error in one piece, so that threads do not mix theirs.

@@ -136,7 +136,13 @@ impl<T: Copy> Out<T> {
     }
 }
 
-impl<T: Copy + Debug> Output for Out<T> {
+impl<T: Copy + Debug + 'static> Output for Out<T> {
+    fn clear(&self) {
+        (self as &dyn std::any::Any)
+            .downcast_ref::<Out<Address>>()
+            .inspect(|address| address.set_if_given(Address::NULL));
+    }
+
     fn describe(&self) -> Option<String> {
         self.get().ok().map(|value| format!("{value:?}"))
     }

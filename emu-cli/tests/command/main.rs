@@ -1,6 +1,7 @@
 //! The `hipemu` command, used as from a shell.
 
 mod cache;
+mod checks;
 mod examples;
 mod inspect;
 mod loading;

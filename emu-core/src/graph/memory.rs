@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::error::require;
 use crate::memory::Charge;
 use crate::runtime::Loan;
-use crate::{Allocation, Device, Error, MemoryKind, Result, Runtime};
+use crate::{Allocation, AllocationInfo, Device, Error, MemoryKind, Result, Runtime};
 
 /// Lives while a node names it or the program holds it.
 pub struct GraphMemory {
@@ -52,6 +52,10 @@ impl GraphMemory {
 
     pub fn size(&self) -> u64 {
         self.allocation.size()
+    }
+
+    pub(crate) fn info(&self) -> &AllocationInfo {
+        self.allocation.info()
     }
 
     /// Only one free node can be added for an allocation, among all graphs.

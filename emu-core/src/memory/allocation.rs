@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Access, AllocationInfo, Backing, Charge, HUGE_PAGE, Ledger, Memory, MemoryFile, MemoryKind, PAGE};
 use crate::error::require;
-use crate::{Error, Result};
+use crate::{Error, Holder, Result};
 
 /// Owns a piece of device-visible memory. Its contents start out undefined, and dropping it frees it at once.
 pub struct Allocation {
@@ -40,6 +40,7 @@ impl Memory {
         let address = size.checked_next_multiple_of(PAGE).and_then(|pages| ledger.arena.take(pages));
         let address = address.ok_or(Error::OutOfMemory)?;
         let info = ledger.add(address..address + size, kind, device, flags, Backing::Private);
+        self.observer.inspect(|observer| observer.recycled(info.pages()));
         self.grant(&mut ledger, &info, info.pages(), Access::Write);
         Ok(Allocation { memory: self, info, _charge: None })
     }
@@ -54,6 +55,8 @@ impl Memory {
         overlaid.inspect_err(|_| ledger.arena.give_back(address, length))?;
         let info = ledger.add(address..address + size, MemoryKind::Device, device, 0, Backing::Imported(file));
         drop(ledger);
+        self.observer.inspect(|observer| observer.recycled(info.pages()));
+        self.observer.inspect(|observer| observer.shared(address));
         let mut allocation = Allocation { memory: self, info, _charge: None };
         (0..self.permissions.len()).for_each(|guest| allocation.share_with(guest));
         Ok(allocation)
@@ -91,6 +94,11 @@ impl Allocation {
         unsafe { std::slice::from_raw_parts_mut(self.info.address as *mut u8, self.info.size as usize) }
     }
 
+    /// Has the checkers watch memory that is filled already, and that the program uses without having allocated it.
+    pub fn have_checked(&self) {
+        self.memory.observer.inspect(|observer| observer.allocated(&self.info, self.size(), Holder::Owner, None));
+    }
+
     pub(crate) fn share_with(&mut self, device: usize) {
         if let Ok(entry) = self.memory.ledger.write().entry_mut(self.info.address)
             && !entry.guests.contains(&device)
@@ -116,6 +124,7 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        self.memory.observer.inspect(|observer| observer.freed(self.address(), None));
         let pages = self.info.pages();
         let (size, mut ledger) = (pages.end - pages.start, self.memory.ledger.write());
         self.memory.permissions.iter().for_each(|table| table.set(pages.clone(), None));

@@ -1,6 +1,6 @@
 //! Hands out pieces of the reserved address range, and recycles them without system calls.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 
 use super::{HUGE_PAGE, Mapping, MemoryFile, PAGE};
@@ -11,6 +11,9 @@ const MAX_IDLE_BYTES: u64 = 512 << 20;
 /// Programs reserve several times a device's size, and sometimes a fixed amount whatever the device.
 const RESERVABLE_BYTES: std::ops::RangeInclusive<u64> = 256 << 30..=1 << 40;
 
+/// How many freed allocations, and how many bytes of them, keep their addresses so that stale pointers lead nowhere.
+const QUARANTINE: (usize, u64) = (1 << 16, 16 << 30);
+
 pub(super) struct Arena {
     mapping: Mapping,
     small: Zone,
@@ -18,6 +21,11 @@ pub(super) struct Arena {
     large: Zone,
     /// For the addresses that programs reserve, and map themselves.
     reservable: Zone,
+    /// What is left closed after each allocation, for the memory check.
+    gap: u64,
+    /// Starts and sizes, the oldest first.
+    quarantine: VecDeque<(u64, u64)>,
+    quarantined_bytes: u64,
 }
 
 /// A best-fit allocator of addresses.
@@ -34,7 +42,7 @@ struct Zone {
 
 impl Arena {
     /// Makes room for `capacity` bytes of allocations of any size.
-    pub fn reserve(capacity: u64) -> Result<Self> {
+    pub fn reserve(capacity: u64, is_guarded: bool) -> Result<Self> {
         let capacity = capacity.next_multiple_of(HUGE_PAGE);
         // Rounding to huge pages can double a large allocation.
         let essential = 3 * capacity;
@@ -44,7 +52,8 @@ impl Arena {
         let large = start + capacity..start + essential;
         mapping.prefer_huge_pages(large.clone());
         let (small, reservable) = (Zone::new(start..large.start, PAGE), Zone::new(large.end..end, PAGE));
-        Ok(Self { mapping, small, large: Zone::new(large, HUGE_PAGE), reservable })
+        let (large, gap) = (Zone::new(large, HUGE_PAGE), if is_guarded { 4 * PAGE } else { 0 });
+        Ok(Self { mapping, small, large, reservable, gap, quarantine: VecDeque::new(), quarantined_bytes: 0 })
     }
 
     pub fn range(&self) -> Range<u64> {
@@ -52,10 +61,35 @@ impl Arena {
     }
 
     pub fn take(&mut self, size: u64) -> Option<u64> {
-        if size < HUGE_PAGE { self.small.take(size) } else { self.large.take(size) }
+        let size = size.checked_add(self.gap)?;
+        loop {
+            let address = if size < HUGE_PAGE { self.small.take(size) } else { self.large.take(size) };
+            if address.is_some() || !self.release_oldest() {
+                return address;
+            }
+        }
     }
 
     pub fn give_back(&mut self, address: u64, size: u64) {
+        if self.gap == 0 {
+            return self.recycle(address, size);
+        }
+        self.mapping.discard(address..address + size);
+        self.quarantine.push_back((address, size + self.gap));
+        self.quarantined_bytes += size + self.gap;
+        while (self.quarantine.len() > QUARANTINE.0 || self.quarantined_bytes > QUARANTINE.1) && self.release_oldest() {
+        }
+    }
+
+    /// Returns whether there was one in quarantine.
+    fn release_oldest(&mut self) -> bool {
+        let Some((address, size)) = self.quarantine.pop_front() else { return false };
+        self.quarantined_bytes -= size;
+        self.recycle(address, size);
+        true
+    }
+
+    fn recycle(&mut self, address: u64, size: u64) {
         let zone = if size < HUGE_PAGE { &mut self.small } else { &mut self.large };
         zone.give_back(address, size);
         if zone.idle_bytes > MAX_IDLE_BYTES {

@@ -40,7 +40,7 @@ use self::sharing::Opened;
 pub use self::transfer::{Extent, Fill, Pitched, Transfer};
 use crate::error::require;
 use crate::scheduler::Completion;
-use crate::{DeviceModel, Error, Result};
+use crate::{DeviceModel, Error, Observer, Result};
 
 const NOT_ALLOCATED: Error = Error::InvalidValue("the address is in no live allocation");
 
@@ -86,6 +86,7 @@ pub struct Memory {
     /// One table per device.
     permissions: Vec<Permissions>,
     budgets: Budgets,
+    pub(crate) observer: Option<&'static dyn Observer>,
     ledger: RwLock<Ledger>,
     /// What other processes have exported to this one, by the id of its file.
     opened: Mutex<HashMap<u64, Opened>>,
@@ -127,15 +128,20 @@ enum Backing {
 }
 
 impl Memory {
-    pub(crate) fn new(models: &[DeviceModel]) -> Result<Self> {
+    pub(crate) fn new(
+        models: &[DeviceModel],
+        observer: Option<&'static dyn Observer>,
+        is_guarded: bool,
+    ) -> Result<Self> {
         let budgets = Budgets::new(models);
-        let arena = Arena::reserve(budgets.total())?;
+        let arena = Arena::reserve(budgets.total(), is_guarded)?;
         let range = arena.range();
         let tables = models.iter().map(|model| Permissions::new(range.clone(), model.has_xnack()));
         Ok(Self {
             permissions: tables.collect::<Result<_>>()?,
             range,
             budgets,
+            observer,
             ledger: RwLock::new(Ledger {
                 arena,
                 live: BTreeMap::new(),

@@ -61,6 +61,7 @@ impl Runtime {
 
     /// Calls `visit` with the file and the size of the allocation at `address`.
     fn with_file_of<T>(&'static self, address: u64, visit: impl FnOnce(&MemoryFile, u64) -> Result<T>) -> Result<T> {
+        self.observer().inspect(|observer| observer.shared(address));
         let ledger = &self.memory().ledger;
         let is_private =
             |entry: &super::Entry| matches!(entry.backing, Backing::Private) && entry.info.kind != MemoryKind::Managed;

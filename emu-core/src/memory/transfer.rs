@@ -2,7 +2,7 @@
 
 use super::{Access, AllocationInfo, Memory, mapping};
 use crate::error::require;
-use crate::{Batch, Error, Fault, FaultKind, Kernel, Progress, Result};
+use crate::{Batch, Error, Fault, FaultKind, Kernel, Progress, Result, Touch, Usage};
 
 /// The bytes in one block. A multiple of every element size.
 const BLOCK_BYTES: u64 = 256 << 10;
@@ -32,6 +32,11 @@ impl Extent {
         self.width.saturating_mul(self.height).saturating_mul(self.depth)
     }
 
+    /// The column, row and slice at which each row starts.
+    pub fn rows(self) -> impl Iterator<Item = [u64; 3]> {
+        (0..self.depth).flat_map(move |slice| (0..self.height).map(move |row| [0, row, slice]))
+    }
+
     /// Calls `visit` with each run of contiguous bytes in `block`: its column, row and slice, and its length.
     fn for_each_run(&self, block: u64, mut visit: impl FnMut([u64; 3], usize)) {
         let (mut byte, end) = (block * BLOCK_BYTES, self.bytes().min((block + 1) * BLOCK_BYTES));
@@ -50,8 +55,12 @@ impl Pitched {
         Self { address, row_pitch: 0, slice_pitch: 0 }
     }
 
-    fn at(&self, [column, row, slice]: [u64; 3]) -> *mut u8 {
-        (self.address + slice * self.slice_pitch + row * self.row_pitch + column) as *mut u8
+    pub fn address_of(&self, [column, row, slice]: [u64; 3]) -> u64 {
+        self.address + slice * self.slice_pitch + row * self.row_pitch + column
+    }
+
+    fn at(&self, point: [u64; 3]) -> *mut u8 {
+        self.address_of(point) as *mut u8
     }
 
     /// The bytes from the first of the box to its last, saturating.
@@ -137,6 +146,10 @@ impl Kernel for Transfer {
         true
     }
 
+    fn touches(&self) -> Vec<Touch> {
+        vec![Touch::Copy { destination: self.destination, source: self.source, extent: self.extent }]
+    }
+
     fn run(&self, batch: &mut Batch) -> Result<Progress, Fault> {
         self.source.check_still_allocated(self.extent, self.memory, self)?;
         self.destination.check_still_allocated(self.extent, self.memory, self)?;
@@ -193,6 +206,10 @@ impl Kernel for Fill {
 
     fn is_preemptible(&self) -> bool {
         true
+    }
+
+    fn touches(&self) -> Vec<Touch> {
+        vec![Touch::Use { place: self.destination, extent: self.extent, usage: Usage::Write }]
     }
 
     fn run(&self, batch: &mut Batch) -> Result<Progress, Fault> {

@@ -10,7 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 use crate::runtime::Loan;
 use crate::scheduler::Completion;
 use crate::stream::StreamId;
-use crate::{Access, Allocation, Device, Error, GraphMemory, MemoryKind, Operation, Result, Stream};
+use crate::{Access, Allocation, Device, Error, GraphMemory, Holder, MemoryKind, Operation, Result, Stream};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PoolPolicy {
@@ -124,8 +124,13 @@ impl MemPool {
             Some(block) => block.allocation,
             None => self.grow(&mut heap, size)?,
         };
-        Ok(self
-            .lend(heap, Block { allocation, entitled_streams: vec![stream.id()], freed_at: None, is_imported: false }))
+        let (info, entitled_streams) = (*allocation.info(), vec![stream.id()]);
+        self.lend(heap, Block { allocation, entitled_streams, freed_at: None, is_imported: false });
+        self.device
+            .runtime()
+            .observer()
+            .inspect(|it| it.allocated(&info, size, Holder::Program, stream.mark().record()));
+        Ok(info.address)
     }
 
     /// Releases blocks whose free has been passed, until at most `keep_bytes` are free.
@@ -146,6 +151,10 @@ impl MemPool {
     }
 
     pub(crate) fn take_back(self: &Arc<Self>, address: u64, freed_at: Option<Completion>) {
+        self.device
+            .runtime()
+            .observer()
+            .inspect(|it| it.freed(address, freed_at.as_ref().and_then(Completion::record)));
         let mut heap = self.heap.lock();
         if heap.free_bytes() > heap.usage.used {
             heap.trim_to(0);

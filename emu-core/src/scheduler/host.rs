@@ -26,6 +26,9 @@ pub fn is_in_host_function() -> bool {
 impl Scheduler {
     /// Finds a thread for the first ready function. That thread finds one for the next.
     pub(super) fn dispatch_host_function(&'static self, state: &mut State) {
+        if self.is_seeded && !state.is_held() {
+            state.tasks.release_host_functions();
+        }
         if !state.tasks.has_ready_host_function() {
             return;
         }
@@ -45,7 +48,9 @@ impl Scheduler {
             while let Some((key, function)) = state.tasks.take_ready_host_function() {
                 state.spare_host_threads -= 1;
                 self.dispatch(&mut state);
-                let outcome = MutexGuard::unlocked(&mut state, || catch_unwind(AssertUnwindSafe(function)));
+                let observed = state.tasks.completion_of(key).observed().cloned();
+                let call = AssertUnwindSafe(|| function(observed.as_ref()));
+                let outcome = MutexGuard::unlocked(&mut state, || catch_unwind(call));
                 let outcome = outcome.unwrap_or_else(|panic| Err(Fault::from_panic("host function".into(), &*panic)));
                 if let Err(fault) = outcome {
                     self.report(&mut state, key, fault);

@@ -5,8 +5,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use fastrand::Rng;
+
 use super::tasks::TaskKey;
-use crate::{Fault, Kernel, ParkedBlock, Progress};
+use crate::{Fault, Kernel, Observed, ParkedBlock, Progress};
 
 /// Long enough to hide the scheduler's lock, short enough to balance cores and share them among streams.
 const SLICE: Duration = Duration::from_micros(100);
@@ -16,6 +18,8 @@ const WORTH_SHARING: Duration = Duration::from_micros(20);
 const SHORTEST_SLICE: Duration = Duration::from_micros(1);
 /// A batch grows by at most this factor, since the blocks timed so far may have been the cheap ones.
 const BATCH_GROWTH: u64 = 8;
+/// Bounds the memory of the blocks that a seed leaves half done.
+const MOST_SHUFFLED: usize = 256;
 
 pub(super) struct Job {
     kernel: Arc<dyn Kernel>,
@@ -43,6 +47,8 @@ pub(super) struct Claim {
     pub launch: u64,
     pub kernel: Arc<dyn Kernel>,
     pub slice: Slice,
+    pub observed: Option<Observed>,
+    pub seed: Option<u64>,
 }
 
 pub(super) struct Outcome {
@@ -86,8 +92,8 @@ impl Job {
         self.running == 0 && !self.has_slice()
     }
 
-    pub fn claim(&mut self, key: TaskKey, cores: usize) -> Claim {
-        let slice = if let Some(mut blocks) = self.returned.pop() {
+    pub fn claim(&mut self, cores: usize) -> Slice {
+        if let Some(mut blocks) = self.returned.pop() {
             let batch = split_off_front(&mut blocks, self.batch_size);
             self.returned.extend((!blocks.is_empty()).then_some(blocks));
             Slice::Start(batch)
@@ -100,9 +106,32 @@ impl Job {
             let sharers = if self.is_worth_sharing { 2 * cores as u64 - 1 } else { 1 };
             let share = (self.fresh.end - self.fresh.start).div_ceil(sharers).max(self.smallest_batch);
             Slice::Start(split_off_front(&mut self.fresh, self.batch_size.min(share)))
-        };
+        }
+    }
+
+    /// One block, of those that the device would hold at once. Like the device, it takes them in in rising order.
+    pub fn claim_by_chance(&mut self, random: &mut Rng) -> Slice {
+        while self.may_start_fresh()
+            && self.returned.len() + self.parked.len() < self.resident_blocks.min(MOST_SHUFFLED)
+        {
+            self.returned.push(split_off_front(&mut self.fresh, 1));
+        }
+        if self.returned.is_empty() && self.parked.is_empty()
+            || self.may_start_fresh() && self.returned.is_empty() && random.u8(..16) == 0
+        {
+            return Slice::Start(split_off_front(&mut self.fresh, 1));
+        }
+        match random.usize(..self.returned.len() + self.parked.len()) {
+            index if index < self.parked.len() => {
+                Slice::Resume(self.parked.swap_remove_back(index).expect("it is there"))
+            }
+            index => Slice::Start(self.returned.swap_remove(index - self.parked.len())),
+        }
+    }
+
+    pub fn hand_out(&mut self, key: TaskKey, slice: Slice, observed: Option<Observed>, seed: Option<u64>) -> Claim {
         self.running += 1;
-        Claim { key, launch: self.launch, kernel: self.kernel.clone(), slice }
+        Claim { key, launch: self.launch, kernel: self.kernel.clone(), slice, observed, seed }
     }
 
     /// Hands out no more slices. Returns whether this is the job's first failure.

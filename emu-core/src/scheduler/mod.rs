@@ -3,19 +3,20 @@
 //! Tasks wait for their predecessors in one table ([`tasks`]). A ready kernel is handed out in slices of about a tenth
 //! of a millisecond ([`job`]), so kernels of all streams advance together. There are as many seats as cores: a slice
 //! takes one, on a worker of a private rayon pool or on a host thread that is waiting for that stream. Host
-//! functions have threads apart from these ([`host`]).
+//! functions have threads apart from these ([`host`]). Under a seed, waiting threads do it all ([`seeded`]).
 
 mod float_environment;
 mod host;
 mod job;
 mod pause;
+mod seeded;
 mod tasks;
 
 use std::num::NonZero;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -24,11 +25,12 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 pub use self::host::is_in_host_function;
 use self::job::{Claim, Outcome, Slice, split_off_front};
+use self::seeded::Seeded;
 pub(crate) use self::tasks::{Completion, Work};
 use self::tasks::{TaskKey, Tasks};
 use crate::runtime::HOOKS;
 use crate::stream::StreamId;
-use crate::{Fault, Kernel, Progress, Result};
+use crate::{Fault, Observed, Observer, Progress, Result};
 
 /// How long an idle thread looks for work before it sleeps. Waking one costs more than a small launch.
 const SPIN: Duration = Duration::from_micros(50);
@@ -38,6 +40,8 @@ const NO_OFFER: u64 = 0;
 
 pub(crate) struct Scheduler {
     cores: usize,
+    is_seeded: bool,
+    observer: Option<&'static dyn Observer>,
     state: Mutex<State>,
     /// The launch that a free seat could run, so that a spinning thread need not take the lock to see it.
     offer: AtomicU64,
@@ -49,6 +53,7 @@ pub(crate) struct Scheduler {
 #[derive(Default)]
 struct State {
     tasks: Tasks,
+    seeded: Option<Seeded>,
     /// Threads that are running a slice.
     seated: usize,
     /// Workers that exist, and those of them that are looking for a slice.
@@ -70,8 +75,12 @@ pub(crate) struct Submission {
 }
 
 impl Submission {
-    pub fn add<'a>(&mut self, work: Work, after: impl IntoIterator<Item = &'a Completion>) -> Completion {
+    pub fn add<'a>(&mut self, work: Work, after: impl IntoIterator<Item = &'a Completion> + Clone) -> Completion {
         self.state.tasks.add(self.stream, work, after)
+    }
+
+    pub fn observer(&self) -> Option<&'static dyn Observer> {
+        self.scheduler.observer
     }
 
     /// Wakes no worker, because the caller is about to wait and can do the work itself.
@@ -89,10 +98,13 @@ impl Drop for Submission {
 }
 
 impl Scheduler {
-    pub fn new() -> Self {
+    pub fn new(observer: Option<&'static dyn Observer>, seed: Option<u64>) -> Self {
+        let (tasks, seeded) = (Tasks::new(observer, seed.is_some()), seed.map(Seeded::new));
         Self {
-            cores: thread::available_parallelism().map_or(1, NonZero::get),
-            state: Mutex::default(),
+            cores: thread::available_parallelism().ok().filter(|_| seed.is_none()).map_or(1, NonZero::get),
+            is_seeded: seed.is_some(),
+            observer,
+            state: Mutex::new(State { tasks, seeded, ..State::default() }),
             offer: AtomicU64::new(NO_OFFER),
             completed: Condvar::new(),
             host_function_is_ready: Condvar::new(),
@@ -113,6 +125,27 @@ impl Scheduler {
 
     /// Blocks until all of `awaited` are complete, running slices of their streams meanwhile.
     pub fn wait_for_all(&'static self, awaited: &[Completion]) {
+        self.observer.inspect(|observer| observer.host_waits(true));
+        if self.is_seeded {
+            self.wait_in_seeded_order(awaited)
+        } else {
+            self.wait_and_help(awaited)
+        }
+        self.observer.inspect(|observer| observer.host_waits(false));
+        awaited.iter().for_each(Completion::note_seen);
+    }
+
+    /// Tells the host whether all of `awaited` are complete.
+    pub fn poll(&'static self, awaited: &[Completion]) -> bool {
+        if self.is_seeded {
+            self.advance_by_chance(awaited);
+        }
+        let are_complete = awaited.iter().all(Completion::is_complete);
+        awaited.iter().filter(|_| are_complete).for_each(Completion::note_seen);
+        are_complete
+    }
+
+    fn wait_and_help(&'static self, awaited: &[Completion]) {
         for awaited in awaited.iter().filter(|awaited| !awaited.is_complete()) {
             let mut state = self.state.lock();
             while !awaited.is_complete() {
@@ -141,6 +174,9 @@ impl Scheduler {
     /// Finds threads for whatever has become ready.
     fn dispatch(&'static self, state: &mut State) {
         self.dispatch_host_function(state);
+        if state.is_held() {
+            return self.start_watchdog(state);
+        }
         let offer = state.tasks.next_launch().filter(|_| state.seated < self.cores);
         self.offer.store(offer.unwrap_or(NO_OFFER), Ordering::Relaxed);
         if offer.is_some() && state.searching == 0 {
@@ -211,14 +247,16 @@ impl Scheduler {
     }
 
     fn claim(&self, state: &mut State, stream: Option<StreamId>) -> Option<Claim> {
-        if state.seated < self.cores { state.tasks.claim(stream, self.cores) } else { None }
+        if state.seated < self.cores && !state.is_held() { state.tasks.claim(stream, self.cores) } else { None }
     }
 
-    fn run_slice(&'static self, state: &mut Locked, claim: Claim) {
-        let Claim { key, launch, kernel, slice } = claim;
+    /// Returns whether the slice's last block has ended.
+    fn run_slice(&'static self, state: &mut Locked, claim: Claim) -> bool {
+        let key = claim.key;
         state.seated += 1;
         self.dispatch(state);
-        let outcome = MutexGuard::unlocked(state, || self.execute(key, launch, kernel, slice));
+        let outcome = MutexGuard::unlocked(state, || self.execute(claim));
+        let has_ended = !matches!(outcome.progress, Ok(Progress::Parked(_)));
         // Reporting lets go of the lock. Until this slice is settled, no other can end the launch without its fault.
         if let Err(fault) = &outcome.progress
             && state.tasks.fail(key)
@@ -233,14 +271,18 @@ impl Scheduler {
             self.complete(state, key);
         }
         self.dispatch_host_function(state);
+        has_ended
     }
 
-    fn execute(&'static self, key: TaskKey, launch: u64, kernel: Arc<dyn Kernel>, slice: Slice) -> Outcome {
+    fn execute(&'static self, Claim { key, launch, kernel, slice, observed, seed }: Claim) -> Outcome {
         let _environment = float_environment::enter_default();
         let start = Instant::now();
-        let mut batch = Batch { scheduler: self, key, launch, blocks: 0..0, taken: 0 };
+        let mut batch = Batch { scheduler: self, key, launch, blocks: 0..0, taken: 0, observed, seed };
         let progress = catch_unwind(AssertUnwindSafe(|| match slice {
             Slice::Start(blocks) => {
+                if let Some(observed) = batch.observed.as_ref().filter(|_| blocks.start == 0) {
+                    kernel.touches().into_iter().for_each(|touch| observed.touches(touch));
+                }
                 batch.blocks = blocks;
                 kernel.run(&mut batch)
             }
@@ -273,12 +315,23 @@ pub struct Batch {
     launch: u64,
     blocks: Range<u64>,
     taken: u64,
+    observed: Option<Observed>,
+    seed: Option<u64>,
 }
 
 impl Batch {
     /// Tells this run of the kernel from every other. No block is started twice under one id.
     pub fn launch_id(&self) -> u64 {
         self.launch
+    }
+
+    pub fn observed(&self) -> Option<&Observed> {
+        self.observed.as_ref()
+    }
+
+    /// Under `--seed`, what is to decide the order within these blocks.
+    pub fn seed(&self) -> Option<u64> {
+        self.seed
     }
 
     /// The blocks that have not been taken.
@@ -300,12 +353,15 @@ impl Batch {
         struct Return(&'static Scheduler);
         impl Drop for Return {
             fn drop(&mut self) {
-                self.0.state.lock().seated += 1;
+                let mut state = self.0.state.lock();
+                state.seated += 1;
+                state.seeded.iter_mut().for_each(|seeded| seeded.stepped_aside -= 1);
             }
         }
 
         let mut state = self.scheduler.state.lock();
         state.seated -= 1;
+        state.seeded.iter_mut().for_each(|seeded| seeded.stepped_aside += 1);
         state.tasks.give_back(self.key, std::mem::take(&mut self.blocks));
         self.scheduler.dispatch(&mut state);
         drop(state);

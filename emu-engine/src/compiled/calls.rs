@@ -61,7 +61,8 @@ impl Services {
     pub fn review_permissions(&mut self, launch: &Launch, code: &Code) {
         self.memory.windows.clear();
         let now = Some((code.id, launch.function.device().permissions().revision()));
-        if std::mem::replace(&mut self.windows_hold_for, now) != now {
+        // What the memory check allows depends on the launch.
+        if std::mem::replace(&mut self.windows_hold_for, now) != now || launch.checks_memory {
             self.windows.fill(Window::default());
         }
     }
@@ -109,15 +110,12 @@ impl Services {
     }
 
     fn window(&mut self, launch: &Launch, checked: &CheckedAccess, address: u64) -> Option<Window> {
-        let (range, host) = if checked.access.space == Space::Flat && address >> 32 == SHARED_APERTURE.into() {
+        let (range, host) = if checked.access.space == Space::Flat && address >> 32 == u64::from(SHARED_APERTURE) {
             let start = address >> 32 << 32;
-            (start..start + u64::from(launch.shared_bytes), self.memory.shared().as_mut_ptr() as u64)
+            (start..start + u64::from(launch.shared_limit), self.memory.shared().as_mut_ptr() as u64)
         } else {
-            let range = self.memory.windows.around(
-                launch,
-                address,
-                if checked.writes { Access::Write } else { Access::Read },
-            )?;
+            let range =
+                self.memory.window(launch, address, if checked.writes { Access::Write } else { Access::Read })?;
             let start = range.start.max(address.saturating_sub(Window::MAX_PLACES / 2) / PAGE * PAGE);
             (start..range.end, start)
         };

@@ -26,6 +26,7 @@ pub(super) struct Job {
     launch_data: Vec<Word>,
     shared_bytes: Option<u32>,
     private_bytes: Option<u32>,
+    checks_memory: bool,
 }
 
 impl Job {
@@ -36,7 +37,8 @@ impl Job {
             function: launch.function.clone(),
             block: launch.shape.block,
             launch_data: launch.data.origins(&launch.function),
-            shared_bytes: (launch.shape.dynamic_shared_bytes == 0).then_some(launch.shared_bytes),
+            shared_bytes: (launch.shape.dynamic_shared_bytes == 0).then_some(launch.shared_limit),
+            checks_memory: launch.checks_memory,
             private_bytes: (!has_dynamic_stack).then_some(launch.private_bytes),
         }
     }
@@ -87,7 +89,7 @@ impl Job {
             descriptor,
             base: code.base,
             entry: self.function.program().start(code),
-            code,
+            code: &self.function,
             scalars: &self.function.program().first_scalars,
             waves: waves
                 .iter()
@@ -96,6 +98,8 @@ impl Job {
             threads: self.block.to_array(),
             launch_data: &self.launch_data,
             shared_bytes: self.shared_bytes,
+            has_shared_margin: !self.checks_memory,
+            has_shadows: self.function.program().has_shadows(),
             private_bytes: self.private_bytes,
             stack_buffer: [SWIZZLED, INDEXED_BY_LANE],
             instructions: code.interpreter.compiles_to.expect("without one a launch has no version"),

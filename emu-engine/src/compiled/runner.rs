@@ -6,8 +6,9 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+use emu_check::Watch;
 use emu_core::Fault;
-use emu_jit::{Context, MAX_WAVES, Site, Stop, Window};
+use emu_jit::{Context, ENDED, MAX_WAVES, Site, Stop, Window};
 
 use super::Code;
 use super::calls::{self, Services};
@@ -42,7 +43,7 @@ pub(crate) struct Reach {
 }
 
 impl Runner {
-    pub fn new(launch: &Launch, code: &Code) -> Box<Self> {
+    pub fn new(launch: &Launch, code: &Code, watch: Option<Box<Watch>>) -> Box<Self> {
         let fresh = || {
             Box::new(Self {
                 context: Context::new(calls::enter),
@@ -57,6 +58,7 @@ impl Runner {
         assert!(waves <= MAX_WAVES);
         frames.resize(waves * code.compiled.frame_bytes / size_of::<Chunk>(), Chunk::default());
         services.memory.resize(launch.shared_bytes);
+        services.memory.watch = watch;
         services.windows.resize(code.compiled.sites.len(), Window::default());
         if services.waves.len() < waves {
             services.waves.resize_with(waves, Box::default);
@@ -68,13 +70,14 @@ impl Runner {
         context.grid = launch.shape.grid.to_array();
         (context.launch_data, context.module) = (launch.data.range().start, launch.function.code().base);
         (context.shared, context.shared_bytes) =
-            (services.memory.shared().as_mut_ptr() as u64, launch.shared_bytes.into());
+            (services.memory.shared().as_mut_ptr() as u64, launch.shared_limit.into());
         (context.windows, context.frames) = (services.windows.as_mut_ptr() as u64, frames.as_mut_ptr() as u64);
         runner
     }
 
     /// Keeps a finished block's memory for this thread's next launch.
-    pub fn recycle(self: Box<Self>) {
+    pub fn recycle(mut self: Box<Self>) {
+        self.services.memory.watch = None;
         // A thread that is exiting has no next launch.
         let _ = SPARE.try_with(|spare| spare.set(Some(self)));
     }
@@ -105,6 +108,19 @@ impl Runner {
             work_of_block = if left == self.context.blocks_left { work_of_block + spent } else { 0 };
         }
         self.context.blocks_left = 0;
+        let (Services { memory, waves, .. }, resume) = (&mut self.services, &self.context.resume);
+        let frames: &[u8] = bytemuck::cast_slice(&self.frames);
+        let state = |wave: usize| {
+            let private: &[u8] = bytemuck::cast_slice(&waves[wave].memory.private);
+            (
+                wave as u32,
+                (resume[wave], &frames[wave * code.compiled.frame_bytes..][..code.compiled.frame_bytes], private),
+            )
+        };
+        memory.show_states(
+            calls::seat(&self.context).block,
+            (0..launch.wave_count()).filter(|&wave| resume[wave] != ENDED).map(state),
+        );
         Ok(Reach { started, is_parked: true })
     }
 

@@ -1,11 +1,14 @@
 //! What steps work on: the memory of waves, and the unchecked access to it that [`Place`]s make safe.
 
+use std::hash::{BuildHasher, Hash};
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use emu_check::{At, Watch};
 use emu_core::Access;
 use emu_isa::ir::{LANES, Register};
 use emu_jit::SHARED_MARGIN;
+use rustc_hash::FxBuildHasher;
 
 use super::chunk::{CHUNK_LANES, CHUNKS, Chunk, LaneMask, Row, Words};
 use super::place::{Constants, FIRST_VECTOR, Place};
@@ -30,6 +33,19 @@ impl WaveMemory {
         self.private.resize(private_bytes as usize / 4, Row::default());
     }
 
+    /// Gives a wave that has so many vector registers those of instrumented code too, as zeros.
+    pub fn add_shadows(&mut self, vector_registers: u16) {
+        self.storage.resize(self.storage.len() + CHUNKS * usize::from(vector_registers), Chunk::default());
+        let scalars = Register::FIRST_SCALAR_SHADOW..Register::SCALARS_WITH_SHADOWS;
+        self.words(Register::Scalar(scalars.start))[..scalars.len()].fill(0);
+    }
+
+    /// Its registers and its private memory.
+    pub fn state(&self) -> [&[u32]; 3] {
+        let words: &[u32] = bytemuck::cast_slice(&self.storage);
+        [&words[..=Place::of(Register::Scc).index()], &words[FIRST_VECTOR..], bytemuck::cast_slice(&self.private)]
+    }
+
     /// The storage from a register on: its lanes, or the scalar registers that follow it.
     #[inline]
     pub fn words(&mut self, register: Register) -> &mut [u32] {
@@ -48,6 +64,7 @@ pub(crate) struct BlockMemory {
     /// With a margin of zeros at each end.
     shared: Vec<Chunk>,
     pub windows: Windows,
+    pub watch: Option<Box<Watch>>,
 }
 
 impl BlockMemory {
@@ -57,6 +74,29 @@ impl BlockMemory {
         if self.shared.len() != end + margin {
             self.shared.truncate(end);
             self.shared.resize(end + margin, Chunk::default());
+        }
+    }
+
+    /// A range of global memory that holds `address` and allows the access.
+    #[inline(always)]
+    pub fn window(&mut self, launch: &Launch, address: u64, access: Access) -> Option<Range<u64>> {
+        self.windows.around(address, access, || {
+            let window = launch.window(address, access)?;
+            match self.watch.as_mut().filter(|_| launch.checks_memory) {
+                Some(watch) => watch.narrow(window, address),
+                None => Some(window),
+            }
+        })
+    }
+
+    /// For a block that is parked, with each wave that has not ended.
+    pub fn show_states(&mut self, block: u64, waves: impl Iterator<Item = (u32, impl Hash)>) {
+        if let Some(watch) = self.watch.as_mut().filter(|watch| watch.wants_states()) {
+            let shared = FxBuildHasher.hash_one(bytemuck::cast_slice::<_, u8>(&self.shared));
+            watch.park(
+                block,
+                &Vec::from_iter(waves.map(|(wave, state)| (wave, FxBuildHasher.hash_one((shared, state))))),
+            );
         }
     }
 
@@ -155,10 +195,22 @@ impl Frame<'_> {
         self.block.shared()
     }
 
-    /// A range of global memory that holds `address` and allows the access.
+    /// For the instruction at `address`. Gives nothing if no checker watches.
+    #[inline(always)]
+    pub(super) fn with_watch<T>(
+        &mut self,
+        address: u64,
+        tell: impl FnOnce(&mut Watch, At, &mut Self) -> T,
+    ) -> Option<T> {
+        let (mut watch, Seat { block, wave }) = (self.block.watch.take()?, self.seat());
+        let answer = tell(&mut watch, At { block, wave, address }, self);
+        self.block.watch = Some(watch);
+        Some(answer)
+    }
+
     #[inline(always)]
     pub(super) fn window(&mut self, address: u64, access: Access) -> Option<Range<u64>> {
-        self.block.windows.around(self.launch, address, access)
+        self.block.window(self.launch, address, access)
     }
 
     /// The register `distance` beyond the one at `place`, if its file reaches that far.

@@ -97,6 +97,7 @@ fn step<S: Simd>(simd: S, site: &Site) -> Step {
         }
         Op::Matrix(ref product) => matrix::step(simd, site, product),
         Op::Texel(access) => texel::step(simd, site, access),
+        Op::Probe(probe) => memory::probe::step(simd, site, probe),
         Op::Fence => Box::new(|_| {
             std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
             Ok(())

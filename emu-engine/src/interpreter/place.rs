@@ -12,7 +12,7 @@ const TEMPORARIES: usize = 128;
 
 /// A wave's storage, in words: scalar registers, temporaries, and vector registers.
 const SCC: usize = Register::SCALAR_COUNT as usize;
-const FIRST_TEMPORARY: usize = (SCC + 1).next_multiple_of(CHUNK_LANES);
+const FIRST_TEMPORARY: usize = (Register::SCALARS_WITH_SHADOWS as usize).next_multiple_of(CHUNK_LANES);
 pub(super) const FIRST_VECTOR: usize = FIRST_TEMPORARY + LANES * TEMPORARIES;
 pub(crate) const VECTOR_OFFSET: usize = 4 * FIRST_VECTOR;
 

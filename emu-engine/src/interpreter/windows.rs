@@ -4,8 +4,6 @@ use std::ops::Range;
 
 use emu_core::Access;
 
-use crate::launch::Launch;
-
 const CAPACITY: usize = 8;
 
 #[derive(Default)]
@@ -20,17 +18,22 @@ impl Windows {
         *self = Self::default();
     }
 
-    /// A range that holds `address` and allows the access.
+    /// A range that holds `address` and allows the access. If none is known it asks `find`.
     #[inline(always)]
-    pub fn around(&mut self, launch: &Launch, address: u64, access: Access) -> Option<Range<u64>> {
+    pub fn around(
+        &mut self,
+        address: u64,
+        access: Access,
+        find: impl FnOnce() -> Option<Range<u64>>,
+    ) -> Option<Range<u64>> {
         let known = &self.known[usize::from(access == Access::Write)];
         let holds = |window: &&Range<u64>| address.wrapping_sub(window.start) < window.end - window.start;
-        known.iter().find(holds).cloned().or_else(|| self.add(launch, address, access))
+        known.iter().find(holds).cloned().or_else(|| self.add(access, find))
     }
 
     #[cold]
-    fn add(&mut self, launch: &Launch, address: u64, access: Access) -> Option<Range<u64>> {
-        let (kind, window) = (usize::from(access == Access::Write), launch.window(address, access)?);
+    fn add(&mut self, access: Access, find: impl FnOnce() -> Option<Range<u64>>) -> Option<Range<u64>> {
+        let (kind, window) = (usize::from(access == Access::Write), find()?);
         self.known[kind][self.added[kind] % CAPACITY] = window.clone();
         self.added[kind] += 1;
         Some(window)

@@ -69,7 +69,7 @@ mod tests {
         for high in 0..1 << 20 {
             for bits in [high << 12, (high << 12) + 1, (high << 12) + 0xfff] {
                 let value = f32::from_bits(bits);
-                assert_eq!(single_to_half(value), f16::from_f32(value).to_bits().into(), "{bits:#x}");
+                assert_eq!(single_to_half(value), u32::from(f16::from_f32(value).to_bits()), "{bits:#x}");
             }
         }
     }

@@ -14,8 +14,9 @@ float rounded(float value, __hip_fp8_interpretation_t kind, __hip_saturation_t s
   // The header shifts too far for the tiniest numbers.
   if (std::fabs(value) < 0x1p-30) value *= 0;
   // It also overflows before it rounds, where the OCP rounds first.
-  float largest = kind == FP8 ? 448 : 57344, last_to_fit = kind == FP8 ? 464 : std::nextafter(61440.f, 0.f);
-  if (GFX != 0x942 && std::fabs(value) > largest && std::fabs(value) <= last_to_fit) value = std::copysign(largest, value);
+  float largest = kind == BF8 ? 57344 : GFX == 0x942 ? 240 : 448;
+  float last_to_fit = largest == 448 ? 464 : std::nextafter(kind == BF8 ? 61440.f : 248.f, 0.f);
+  if (std::fabs(value) > largest && std::fabs(value) <= last_to_fit) value = std::copysign(largest, value);
   return widened(__hip_cvt_float_to_fp8(value, saturation, kind), kind);
 }
 

@@ -7,6 +7,7 @@ mod mnemonic;
 mod packing;
 mod print;
 mod signature;
+mod timing;
 mod vector;
 
 use arrayvec::ArrayVec;
@@ -17,6 +18,7 @@ pub(crate) use self::matrix::{Controls, MatrixForm, MatrixShape, Scale};
 pub(crate) use self::mnemonic::{Class, Format, Mnemonic};
 pub(crate) use self::packing::Packing;
 pub(crate) use self::signature::Signature;
+pub use self::timing::{Counter, Timing};
 pub(crate) use self::vector::{Dpp, LanePattern, Modifiers, Part, Rest, Sdwa, Variant, VectorForm};
 use crate::Processor;
 

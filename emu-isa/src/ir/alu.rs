@@ -155,7 +155,7 @@ impl Alu {
         }
     }
 
-    pub(super) fn has_own_flag(self) -> bool {
+    pub fn has_own_flag(self) -> bool {
         matches!(
             self,
             Self::AddWithCarry | Self::SubWithBorrow | Self::AddWithOverflow | Self::WideMulAdd | Self::DivScale

@@ -5,7 +5,7 @@ use std::ops;
 
 use super::{Alu, Block, Exit, LANES, Location, MAX_ARGUMENTS, Node, Op, Register, Shape, Type, Value};
 
-pub(crate) struct Builder {
+pub struct Builder {
     /// Of the wave.
     pub lanes: u32,
     nodes: RefCell<Vec<Node>>,
@@ -15,7 +15,7 @@ pub(crate) struct Builder {
 
 /// A value, and the type as which operations will read it.
 #[derive(Clone, Copy)]
-pub(crate) struct Expr<'b> {
+pub struct Expr<'b> {
     builder: &'b Builder,
     pub value: Value,
     pub ty: Type,
@@ -32,7 +32,7 @@ impl Builder {
         block
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.nodes.borrow().len()
     }
 
@@ -45,6 +45,18 @@ impl Builder {
     pub fn emit(&self, op: Op, arguments: &[Expr], words: u8, is_uniform: bool) -> Expr<'_> {
         let ty = if words == 2 { Type::U64 } else { Type::U32 };
         self.push(op, arguments, Shape { words, is_bool: false, is_uniform }, ty)
+    }
+
+    /// Adds a node of another block, with these arguments.
+    pub fn copy(&self, node: &Node, arguments: &[Expr]) -> Expr<'_> {
+        let ty = if node.shape.is_bool {
+            Type::Bool
+        } else if node.shape.words == 2 {
+            Type::U64
+        } else {
+            Type::U32
+        };
+        self.push(node.op.clone(), arguments, node.shape, ty)
     }
 
     /// Adds a node that has no value.
@@ -147,7 +159,7 @@ impl Builder {
 }
 
 /// An expression, or a number that takes the type of the expression beside it.
-pub(crate) trait IntoExpr<'b> {
+pub trait IntoExpr<'b> {
     fn beside(self, other: Expr<'b>) -> Expr<'b>;
 }
 

@@ -8,15 +8,17 @@ mod alu;
 mod builder;
 mod matrix;
 mod memory;
+mod probe;
 mod prune;
 mod texel;
 
 use arrayvec::ArrayVec;
 
 pub use self::alu::{Alu, Direction, Type};
-pub(crate) use self::builder::{Builder, Expr};
+pub use self::builder::{Builder, Expr, IntoExpr};
 pub use self::matrix::{MatrixProduct, Run, Tile};
 pub use self::memory::{Access, Atomic, CacheBits, PRIVATE_APERTURE, SHARED_APERTURE, Space};
+pub use self::probe::{Decision, Exchange, Probe};
 pub use self::texel::{BufferFormat, Resource, TexelAccess, TexelAction};
 
 /// Of the larger wave. In a wave of 32 the other lanes are never active, and a mask is one word.
@@ -74,6 +76,9 @@ pub enum Register {
 
 impl Register {
     pub const SCALAR_COUNT: u16 = 128;
+    /// Instrumented code has scalar registers beyond the real ones, and twice as many vector registers.
+    pub const FIRST_SCALAR_SHADOW: u16 = Self::SCALAR_COUNT + 2;
+    pub const SCALARS_WITH_SHADOWS: u16 = Self::FIRST_SCALAR_SHADOW + Self::SCALAR_COUNT + 2;
     pub const EXEC: [Self; 2] = [Self::Scalar(126), Self::Scalar(127)];
 
     pub fn is_uniform(self) -> bool {
@@ -136,6 +141,7 @@ pub enum Op {
     /// Orders the memory operations before it with those after it, for every observer.
     Fence,
     Query(Query),
+    Probe(Probe),
 }
 
 impl Op {
@@ -193,6 +199,13 @@ pub enum Exit {
 impl Exit {
     pub fn argument(&self) -> Option<Value> {
         match *self {
+            Self::Branch { value, .. } | Self::Jump(value) | Self::SetMode(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub fn argument_mut(&mut self) -> Option<&mut Value> {
+        match self {
             Self::Branch { value, .. } | Self::Jump(value) | Self::SetMode(value) => Some(value),
             _ => None,
         }

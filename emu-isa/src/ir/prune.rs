@@ -1,6 +1,6 @@
 //! Removes what nothing reads. Mostly that is condition codes and carries, which the next instruction overwrites.
 
-use super::{Block, Exit, Node, Op, Register, Value};
+use super::{Block, Node, Op, Register, Value};
 
 impl Block {
     pub(super) fn prune(&mut self) {
@@ -9,11 +9,7 @@ impl Block {
         let new_index: Vec<_> = is_needed.iter().map(|&needed| (Value(kept), kept += usize::from(needed)).0).collect();
         let mut needed = is_needed.into_iter();
         self.nodes.retain(|_| needed.next() == Some(true));
-        let exit = match &mut self.exit {
-            Exit::Branch { value, .. } | Exit::Jump(value) | Exit::SetMode(value) => Some(value),
-            _ => None,
-        };
-        for value in self.nodes.iter_mut().flat_map(|node| &mut node.arguments).chain(exit) {
+        for value in self.nodes.iter_mut().flat_map(|node| &mut node.arguments).chain(self.exit.argument_mut()) {
             *value = new_index[value.0];
         }
     }
@@ -32,7 +28,7 @@ impl Block {
                     overwritten.push(register);
                     true
                 }
-                Op::Write(_) | Op::WriteIndexed(_) | Op::WriteLane(_) | Op::Fence => true,
+                Op::Write(_) | Op::WriteIndexed(_) | Op::WriteLane(_) | Op::Fence | Op::Probe(_) => true,
                 // Even a load can fault.
                 Op::Load(_) | Op::UniformLoad(_) | Op::Store(_) | Op::Atomic(..) | Op::Texel(_) => true,
                 _ => false,

@@ -48,13 +48,13 @@ impl<'a> Emitter<'a> {
         self.text.load(ty, &registers, self.offset_of(register, part))
     }
 
-    pub(super) fn require(&mut self, value: Value<'a>, site: usize) {
+    pub(super) fn require(&mut self, value: Value<'a>, site: usize, is_fatal: bool) {
         let (truth, [holds, fails]) =
             (self.scalar(value.argument(0), Type::Bool), ["holds", "fails"].map(|stem| self.text.fresh(stem)));
         self.text.expect(&truth, &holds, &fails);
         self.aside(&fails, |emitter| {
             emitter.call(site, &value.node().arguments[1..]);
-            emitter.text.jump("stop.fault");
+            emitter.text.jump(if is_fatal { "stop.fault" } else { &holds });
         });
         self.text.label(&holds);
     }

@@ -168,7 +168,7 @@ impl<'a> Emitter<'a> {
                 self.flush();
                 self.call(site, &value.node().arguments);
             }
-            &Op::Require(site) => self.require(value, site),
+            &Op::Require { site, is_fatal } => self.require(value, site, is_fatal),
             Op::Fence => {
                 self.flush();
                 put!(self.text, "  fence seq_cst");

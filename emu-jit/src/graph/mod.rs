@@ -95,8 +95,11 @@ pub(crate) enum Op {
     },
     /// (call): what it left in a register. For a [`Locate`](Self::Locate), the pointer of that group.
     Output(Register),
-    /// (truth, EXEC): unless it holds, the site reports a fault.
-    Require(usize),
+    /// (truth, the site's inputs...): unless it holds, the site reports a fault, or a finding that the wave survives.
+    Require {
+        site: usize,
+        is_fatal: bool,
+    },
     Fence,
 }
 
@@ -152,7 +155,7 @@ impl Op {
                 | Self::Store(_)
                 | Self::Scattered { .. }
                 | Self::Call { is_pure: false, .. }
-                | Self::Require(_)
+                | Self::Require { .. }
                 | Self::Fence
         )
     }

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use emu_isa::ir::{self, Exit, Location, Op, Register};
-use emu_isa::lower_block;
 use rustc_hash::FxHashMap;
 
 use super::{Pause, Translator};
@@ -65,9 +64,8 @@ fn explore(kernel: &Kernel, starts: &mut BTreeSet<u64>) -> Result<Vec<Block>, Re
     let mut pending = vec![(0, (kernel.entry, Vec::new()), translator.first_registers())];
     let (mut blocks, mut length) = (Vec::new(), 0);
     while let Some((index, (start, calls), mut registers)) = pending.pop() {
-        let bytes = kernel.code.starting_at(start.address).ok_or(Refusal::ComputedJump)?;
         let room = starts.range(start.address + 1..).next().map_or(u64::MAX, |end| end - start.address);
-        let code = lower_block(kernel.processor, kernel.descriptor, &bytes[..bytes.len().min(room as usize)], start);
+        let code = kernel.code.lower(start, room).ok_or(Refusal::ComputedJump)?;
         length += code.nodes.len() + 1;
         if length > MAX_LENGTH {
             return Err(Refusal::TooLong);

@@ -73,7 +73,7 @@ impl<'g> Merge<'g> {
         let mut phis = Vec::new();
         let pairs = plan.pairs.iter().zip(words[0].as_chunks().0);
         let words = pairs.flat_map(|(pair, &first)| pair.build(first, &masks, &mut phis)).collect_vec();
-        let (scalars, rest) = words.split_at(EXEC + 2);
+        let (scalars, rest) = words.split_at(words.len() - 2 * vectors.len() - 2);
         let (insides, outsides) = rest[2..].split_at(vectors.len());
         let mut registers = Registers { scalars: scalars.into(), condition: rest[0], vectors, masks: masks.clone() };
         let mask = registers.exec();

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use emu_isa::ir::{self, Alu, Query, Type};
+use emu_isa::ir::{self, Alu, Probe, Query, Type};
 
 use super::Translator;
 use super::registers::Registers;
@@ -112,6 +112,7 @@ impl<'g> Translator<'g, '_> {
                         let is_it = (graph.double_word(1) << lane().extend()).lane_bit();
                         vector.write(graph.all_lanes(), is_it.select(argument(1), vector.whole()));
                     }
+                    ir::Op::Probe(Probe::Decision(_)) => self.probe_if_any(node, arguments[0], registers.exec()),
                     ir::Op::Fence => _ = graph.uniform(Op::Fence, &[], Type::Bool),
                     _ => return None,
                 }

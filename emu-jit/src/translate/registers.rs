@@ -61,6 +61,14 @@ impl<'g> Registers<'g> {
         }
     }
 
+    /// Adds the registers of instrumented code, which start as zero.
+    pub fn add_shadows(&mut self) {
+        let (mask, zero) = (self.masks[0], self.masks[0].graph.word(0));
+        self.scalars.resize(Register::SCALARS_WITH_SHADOWS.into(), zero);
+        self.vectors
+            .resize(2 * self.vectors.len(), Vector { mask, inside: zero, outside: mask.graph.undefined(Type::U32) });
+    }
+
     pub fn exec(&mut self) -> Value<'g> {
         let [low, high] = [EXEC, EXEC + 1].map(|index| self.scalars[index]);
         let exec = if low.graph.lanes == 64 { low.join(high) } else { low };

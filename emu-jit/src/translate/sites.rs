@@ -3,7 +3,7 @@
 use emu_isa::ir::{self, Exit, Location, Register, Shape, Type};
 
 use super::Translator;
-use super::operations::Words;
+use super::operations::{Words, joined};
 use crate::graph::{Facts, Op, Value};
 use crate::site::{CheckedAccess, Site};
 
@@ -130,9 +130,26 @@ impl<'g> Translator<'g, '_> {
         kept.into_iter().flat_map(value).collect()
     }
 
+    /// For a probe that does nothing unless its mask has a lane.
+    pub(super) fn probe_if_any(&mut self, node: &ir::Node, mask: &[Value<'g>], exec: Value<'g>) {
+        let is_empty = joined(mask).equals(0);
+        if is_empty.as_constant() != Some(1) {
+            let mut draft = Draft::new(self.address, exec);
+            let mask = draft.pass(words_shape(mask.len() as u8, true), mask);
+            draft.push(node.op.clone(), &[mask], node.shape);
+            let require = Op::Require { site: self.sites.len(), is_fatal: false };
+            self.graph.uniform(require, &[vec![is_empty], draft.values()].concat(), Type::Bool);
+            self.sites.push(draft.finish(None));
+        }
+    }
+
     /// Unless `truth` holds, the wave runs `failure`, which ends in a fault.
     pub(super) fn require(&mut self, truth: Value<'g>, failure: ir::Block, exec: Value<'g>) {
-        self.graph.uniform(Op::Require(self.sites.len()), &[truth, exec.as_double_word()], Type::Bool);
+        self.graph.uniform(
+            Op::Require { site: self.sites.len(), is_fatal: true },
+            &[truth, exec.as_double_word()],
+            Type::Bool,
+        );
         self.sites.push(Site { block: failure, ..Draft::new(self.address, exec).finish(None) });
     }
 }

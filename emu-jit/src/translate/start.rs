@@ -15,6 +15,9 @@ impl<'g> Translator<'g, '_> {
     pub(super) fn first_registers(&self) -> Registers<'g> {
         let (kernel, graph) = (self.kernel, self.graph);
         let mut registers = Registers::undefined(graph, kernel.descriptor.vector_registers.into());
+        if kernel.has_shadows {
+            registers.add_shadows();
+        }
         kernel
             .scalars
             .iter()

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
-use emu_core::{Batch, Device, Fault, FaultKind, Kernel, LaunchShape, Progress};
+use emu_core::{Batch, Device, Fault, FaultKind, Kernel, LaunchShape, Progress, Touch};
 
 use super::StandInError;
 use super::table::{Call, Context, Entry, Slice, Span};
@@ -158,6 +158,9 @@ extern "C" fn locate(context: Context, address: u64) -> Span {
     let find = |address| device.runtime().memory().find(address).filter(|found| is_visible(found, device));
     // C++ allows a pointer to just past the end of an array.
     let allocation = find(address).or_else(|| find(address.wrapping_sub(1)));
+    if let Some((observed, found)) = host(context).batch.borrow().observed().zip(allocation) {
+        observed.touches(Touch::Anything { address: address.min(found.end() - 1) });
+    }
     allocation.map_or(Span { start: 0, end: 0 }, |found| Span { start: found.address, end: found.end() })
 }
 

@@ -68,7 +68,7 @@ fn forget_child(child: Option<Arc<Graph>>) -> Result<()> {
 #[hip_api]
 fn hipGraphCreate(graph: Out<Handle<Graph>>, flags: u32) -> Result<()> {
     require(flags == 0, "the flags must be 0")?;
-    graph.set_with(|| Ok(Handle::of(Graph::new())))
+    graph.set_with(|| Ok(Handle::created(Graph::new())))
 }
 
 #[hip_api]
@@ -80,7 +80,7 @@ pub fn hipGraphDestroy(graph: Handle<Graph>) -> Result<()> {
 
 #[hip_api]
 fn hipGraphClone(clone: Out<Handle<Graph>>, original: Handle<Graph>) -> Result<()> {
-    clone.set_with(|| Ok(Handle::of(original.get()?.duplicate()?)))
+    clone.set_with(|| Ok(Handle::created(original.get()?.duplicate()?)))
 }
 
 #[hip_api]
@@ -134,7 +134,7 @@ fn instantiate(graph: Handle<Graph>, flags: u64) -> Result<Handle<GraphExec>> {
     if flags == hipGraphInstantiateFlagAutoFreeOnLaunch {
         instance.free_on_launch();
     }
-    Ok(Handle::of(instance))
+    Ok(Handle::created(instance))
 }
 
 #[hip_api]

@@ -1,5 +1,6 @@
 //! From the operands of an access to the memory that its lanes reach.
 
+use emu_check::Attempt;
 use emu_core::Access;
 use emu_isa::ir::{self, PRIVATE_APERTURE, SHARED_APERTURE, Space};
 
@@ -13,13 +14,15 @@ use crate::interpreter::place::Place;
 use crate::interpreter::placement::Site;
 use crate::interpreter::simd::Simd;
 use crate::texel::Buffer;
-use crate::trouble::{Cause, Trouble};
+use crate::trouble::{Cause, Trouble, describe_memory};
 
 pub(super) struct Addressing {
+    /// Its address.
+    pub instruction: u64,
     displacement: i32,
     /// The two words of an address. An offset has only the first.
-    low: Place,
-    high: Place,
+    pub low: Place,
+    pub high: Place,
     buffer: [Place; 4],
     buffer_offset: Place,
     buffer_index: Option<Place>,
@@ -34,7 +37,7 @@ pub(super) enum Reach<E> {
 }
 
 /// What the low word of an address is an offset in.
-enum Region {
+pub(super) enum Region {
     Global { base: u64 },
     Shared,
     Private { base: u32 },
@@ -46,7 +49,15 @@ impl Addressing {
         let ([low, high], [buffer_offset]) =
             (site.argument(if space == Space::Buffer { 2 } else { 0 }), site.argument(3));
         let buffer_index = is_indexed.then(|| site.argument::<1>(1)[0]);
-        Self { displacement, low, high, buffer: site.argument(0), buffer_offset, buffer_index }
+        Self {
+            instruction: site.address,
+            displacement,
+            low,
+            high,
+            buffer: site.argument(0),
+            buffer_offset,
+            buffer_index,
+        }
     }
 
     /// `space` is the access's own. A caller that knows it spares the step the other cases.
@@ -87,6 +98,13 @@ impl Addressing {
         lane: usize,
         access: Access,
     ) -> Result<Cell<E>, Box<Trouble>> {
+        if frame.launch.checks_memory {
+            let (space, address, bytes) = self.locate(frame, space, lane, size_of::<E>() as u64);
+            let attempt = Attempt { lane: Some(lane), address, bytes, writes: access == Access::Write };
+            if bytes > 0 && !is_admitted(frame.reborrow(), self.instruction, space, attempt) {
+                return Ok(Cell::nowhere());
+            }
+        }
         let low = frame.lane(self.low, lane);
         let cell = match self.region(frame, space, lane) {
             Region::Shared => Ok(Cell::shared(low.wrapping_add_signed(self.displacement))),
@@ -97,6 +115,21 @@ impl Addressing {
                 .and_then(|(address, bytes_in_range)| Cell::clipped(frame, address, bytes_in_range, access)),
         };
         cell.map_err(|cause| cause.in_lane(lane))
+    }
+
+    /// The memory that one lane reaches, its address there, and how many of its `bytes` are within its buffer.
+    #[inline(never)]
+    pub fn locate(&self, frame: &Frame, space: Space, lane: usize, bytes: u64) -> (Space, u64, u64) {
+        let low = frame.lane(self.low, lane);
+        match self.region(frame, space, lane) {
+            Region::Shared => (Space::Shared, low.wrapping_add_signed(self.displacement).into(), bytes),
+            Region::Global { base } => (Space::Global, base.wrapping_add(low.into()), bytes),
+            Region::Private { base } => (Space::Private, base.wrapping_add(low).into(), bytes),
+            Region::OtherBuffer => {
+                let (address, in_range) = self.locate_in_buffer(frame, lane, low).unwrap_or_default();
+                (Space::Global, address, if in_range < bytes { in_range / 4 * 4 } else { bytes })
+            }
+        }
     }
 
     /// The part of a buffer without records that is in range, and near what one lane reaches.
@@ -116,7 +149,7 @@ impl Addressing {
     }
 
     #[inline(always)]
-    fn region(&self, frame: &Frame, space: Space, lane: usize) -> Region {
+    pub fn region(&self, frame: &Frame, space: Space, lane: usize) -> Region {
         let private = |base: u32| Region::Private { base: base.wrapping_add_signed(self.displacement) };
         match space {
             Space::Shared => Region::Shared,
@@ -137,6 +170,30 @@ impl Addressing {
             ),
         }
     }
+}
+
+/// Asks the memory check, which reports what it refuses. A stack that overflows is past saving, and is left to fault.
+#[inline(never)]
+pub(super) fn is_admitted(mut frame: Frame, instruction: u64, space: Space, attempt: Attempt) -> bool {
+    let (launch, Attempt { address, bytes, writes, .. }) = (frame.launch, attempt);
+    let answer = frame.with_watch(instruction, |watch, at, _| {
+        let size = match space {
+            Space::Shared => launch.shared_limit,
+            Space::Private if launch.function.info().descriptor.has_dynamic_stack => return true,
+            Space::Private => launch.private_bytes,
+            _ => {
+                let is_allowed = launch.allows(address, bytes, if writes { Access::Write } else { Access::Read });
+                let refusal: &dyn Fn() -> String = &|| describe_memory(launch.function.device(), address);
+                return watch.admits(at, attempt, (!is_allowed).then_some(refusal));
+            }
+        };
+        let is_inside = address + bytes <= size.into();
+        if !is_inside {
+            watch.report_stray(at, attempt, space, size);
+        }
+        is_inside
+    });
+    answer.unwrap_or(true)
 }
 
 #[inline(always)]

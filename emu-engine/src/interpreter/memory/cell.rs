@@ -49,6 +49,11 @@ impl<E: Element> Cell<E> {
         }
     }
 
+    /// For an access that is dropped.
+    pub fn nowhere() -> Self {
+        Self(Kind::Clipped(std::ptr::dangling_mut(), 0))
+    }
+
     #[inline(always)]
     pub fn shared(offset: u32) -> Self {
         Self(Kind::Shared(offset as usize))

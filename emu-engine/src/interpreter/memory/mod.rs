@@ -6,9 +6,11 @@
 mod addressing;
 mod cell;
 mod element;
+pub(super) mod probe;
 mod span;
 mod whole;
 
+use emu_check::Attempt;
 use emu_core::Access::{Read, Write};
 use emu_isa::ir::{Access, Space};
 
@@ -66,17 +68,23 @@ pub(super) fn atomic<S: Simd>(simd: S, site: &Site, access: Access, combine: Com
 }
 
 pub(super) fn uniform_load<S: Simd>(simd: S, site: &Site, access: Access) -> Step {
-    let (address, result) = (site.argument(0), site.result.clone());
+    let (address, result, instruction) = (site.argument(0), site.result.clone(), site.address);
     simd.step(
         #[inline(always)]
         move |frame| {
             // The scalar unit ignores the low bits of an address.
             let address = frame.double_word(address).wrapping_add_signed(access.displacement.into()) & !3;
             let bytes = 4 * result.len();
-            if frame.window(address, Read).is_none_or(|window| window.end - address < bytes as u64)
-                && !frame.launch.allows(address, bytes as u64, Read)
-            {
-                return Err(Cause::IllegalAccess { address, bytes, access: Read }.in_lane(None));
+            if frame.window(address, Read).is_none_or(|window| window.end - address < bytes as u64) {
+                let attempt = Attempt { lane: None, address, bytes: bytes as u64, writes: false };
+                if frame.launch.checks_memory
+                    && !addressing::is_admitted(frame.reborrow(), instruction, Space::Global, attempt)
+                {
+                    result.iter().for_each(|&place| frame.set_word(place, 0));
+                    return Ok(());
+                } else if !frame.launch.allows(address, bytes as u64, Read) {
+                    return Err(Cause::IllegalAccess { address, bytes, access: Read }.in_lane(None));
+                }
             }
             for (index, &place) in result.iter().enumerate() {
                 // SAFETY: the launch allows these aligned words.

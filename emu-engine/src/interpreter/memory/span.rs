@@ -51,7 +51,7 @@ impl<E: Element> Bounds<E> {
 
     #[inline(always)]
     pub fn of_shared(frame: &mut Frame, displacement: i32) -> Option<Self> {
-        let limit = (frame.shared().len() as u32).checked_sub(Self::SIZE)?;
+        let limit = frame.launch.shared_limit.checked_sub(Self::SIZE)?;
         Some(Self { start: frame.shared().as_mut_ptr().cast(), bias: displacement as u32, limit })
     }
 

@@ -57,10 +57,7 @@ fn counters(counters: &[(&str, u16, u16)]) -> String {
 
 fn wait_counts(generation: Generation, fields: u16) -> String {
     let most = if generation == Gfx9 { 15 } else { 63 };
-    let [vector, exports, others] = match generation {
-        Gfx9 | Gfx10 => [fields & 15 | fields >> 14 << 4, fields >> 4 & 7, fields >> 8 & most],
-        _ => [fields >> 10, fields & 7, fields >> 4 & most],
-    };
+    let [vector, exports, others] = crate::instruction::timing::wait_fields(generation, fields);
     counters(&[("vmcnt", vector, 63), ("expcnt", exports, 7), ("lgkmcnt", others, most)])
 }
 

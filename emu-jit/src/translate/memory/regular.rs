@@ -28,7 +28,7 @@ pub(super) struct Regular<'g> {
 
 impl<'g> Translator<'g, '_> {
     pub(super) fn load_regular(&mut self, regular: &Regular<'g>, op: ir::Op, exec: Value<'g>) -> Words<'g> {
-        let (is_good, mut pointers) = self.check(regular, regular.is_aligned());
+        let (is_good, mut pointers) = self.check(regular, regular.is_aligned() && self.kernel.has_shared_margin);
         if is_good.as_constant() != Some(1) {
             let (mut draft, mut address) = self.draft(regular, exec);
             let is_scalar = matches!(op, ir::Op::UniformLoad(_));
