@@ -44,6 +44,7 @@ fn translate(items: CodegenConfig) -> bindgen::Bindings {
         .must_use_type("hipError_t")
         .no_debug("hipError_t")
         .derive_default(true)
+        .impl_debug(true)
         .generate_comments(false)
         .layout_tests(false)
         .merge_extern_blocks(true)

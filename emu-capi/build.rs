@@ -9,14 +9,17 @@ const VERSION_NODES: &str =
 
 fn main() {
     let nodes: String = VERSION_NODES.split(' ').map(|node| format!("hip_{node} {{}};\n")).collect();
+    let list = include_str!("src/boundary/interposed.in").split_once('{').expect("it is a macro's call").1;
+    let interposed = Vec::from_iter(list.split(',').filter_map(|entry| Some(entry.trim().split_once(' ')?.0)));
+    let exports = format!("{{ global: {}; }};", interposed.join("; "));
     // Rust's linker, lld, accepts these version scripts beside rustc's own. GNU ld would not.
-    for (name, text) in [("versions.map", nodes.as_str()), ("dlopen.map", "{ global: dlopen; };")] {
+    for (name, text) in [("versions.map", nodes + "ROCR_1 {};"), ("interposed.map", exports)] {
         let script = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join(name);
         fs::write(&script, text).expect("a writable target folder");
         println!("cargo::rustc-link-arg-cdylib=-Wl,--version-script={}", script.display());
     }
     // A Rust program that has the runtime inside it keeps the C library's.
-    println!("cargo::rustc-link-arg-cdylib=-Wl,--defsym=dlopen=hipemu_dlopen");
+    interposed.iter().for_each(|name| println!("cargo::rustc-link-arg-cdylib=-Wl,--defsym={name}=hipemu_{name}"));
     println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,libamdhip64.so.6");
     // This lets the library find itself under its other names, ahead of any other search path.
     println!("cargo::rustc-link-arg-cdylib=-Wl,--disable-new-dtags,-rpath,$ORIGIN");

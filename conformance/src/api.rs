@@ -21,11 +21,13 @@ macro_rules! entry_points {
         #[inline]
         pub fn $name($($argument: $type),*) $(-> $result)? {
             // SAFETY: the signature is the header's. For the arguments, see the top of this file.
-            unsafe {
+            let result = unsafe {
                 let function: unsafe extern "C" fn($($type),*) $(-> $result)? =
                     crate::runtime::symbol(crate::runtime::runtime(), stringify!($name));
                 function($($argument),*)
-            }
+            };
+            crate::record::observe_call(stringify!($name), &result);
+            result
         }
     )*};
 }

@@ -2,7 +2,7 @@
 
 use std::{ffi::c_void, slice};
 
-use crate::{api::*, get};
+use crate::{api::*, get, observe};
 
 /// An array of `i32`. It is never freed unless the test does so.
 #[derive(Clone, Copy, Debug)]
@@ -66,11 +66,15 @@ impl Buffer {
     pub fn read(self) -> Vec<i32> {
         let mut values = vec![0; self.count()];
         hipMemcpy(values.as_mut_ptr().cast(), self.address, self.bytes, hipMemcpyDefault).unwrap();
-        values
+        observe_values(values)
     }
 
     /// The values as the host sees them now, without a call to the runtime. Not for device memory.
     pub fn peek(self) -> Vec<i32> {
+        observe_values(self.load())
+    }
+
+    fn load(self) -> Vec<i32> {
         // SAFETY: the element lies in host-visible memory. The read is volatile because a device may write there.
         (0..self.count()).map(|index| unsafe { self.element(index).cast::<i32>().read_volatile() }).collect()
     }
@@ -86,4 +90,10 @@ impl Buffer {
         // SAFETY: the memory is host-visible, and nothing else touches it until `access` returns.
         access(unsafe { slice::from_raw_parts_mut(self.address.cast(), self.bytes) })
     }
+}
+
+/// This is how tests see the order of kernels, callbacks and destructors.
+fn observe_values(values: Vec<i32>) -> Vec<i32> {
+    observe("a buffer", format_args!("holds, {:?}", &values[..values.len().min(16)]));
+    values
 }

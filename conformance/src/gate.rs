@@ -2,7 +2,7 @@
 
 use std::{thread, time::Duration};
 
-use crate::{Buffer, Launch, api::hipStream_t};
+use crate::{Buffer, Launch, api::hipStream_t, unobserved};
 
 /// A kernel that runs until the test lets it end.
 #[derive(Clone, Copy)]
@@ -56,7 +56,7 @@ pub fn settle() {
 
 /// Waits until a condition holds. If it never does, the test's time limit fails the test.
 pub fn eventually(condition: impl Fn() -> bool) {
-    while !condition() {
+    while !unobserved(&condition) {
         thread::sleep(Duration::from_micros(200));
     }
 }

@@ -30,6 +30,7 @@ pub fn run_isolated(path: &str, body: fn()) {
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     let finished = output.status.success() && stdout.contains(FINISHED);
     let aborted = output.status.signal() == Some(Signal::ABORT.as_raw()) && stdout.contains(ABORT_EXPECTED);
+    crate::record::save(name, &stdout, finished || aborted);
     assert!(finished || aborted, "{}\n(the test's process ended with {})", stderr.trim(), output.status);
 }
 
@@ -45,6 +46,9 @@ fn run_as_child(body: fn()) {
         panic!("the test is still waiting after {TIME_LIMIT:?}");
     });
     crate::runtime::require_a_device();
+    if crate::Partner::parent().is_none() {
+        crate::record::start();
+    }
     body();
     println!("{FINISHED}");
 }

@@ -11,6 +11,7 @@ mod isolation;
 mod kernel;
 mod partner;
 mod pool;
+mod record;
 mod runtime;
 mod shorthand;
 
@@ -26,4 +27,5 @@ pub use isolation::{assert_aborts, on_another_thread, run_isolated};
 pub use kernel::{Launch, append_digit, kernel, launch_with_chevrons, module_file, variable};
 pub use partner::Partner;
 pub use pool::Pool;
+pub use record::{observe, unobserved};
 pub use shorthand::*;

@@ -31,7 +31,7 @@ impl Pool {
 
     /// An attribute, which is an `i32` for the reuse rules and a `usize` otherwise.
     #[track_caller]
-    pub fn get<T: Copy>(self, attribute: hipMemPoolAttr) -> T {
+    pub fn get<T: Copy + std::fmt::Debug + 'static>(self, attribute: hipMemPoolAttr) -> T {
         get(|value: *mut T| hipMemPoolGetAttribute(self.0, attribute, value.cast()))
     }
 

@@ -2,6 +2,7 @@
 
 use std::{
     ffi::{CStr, c_char, c_void},
+    fmt::Debug,
     mem::MaybeUninit,
     ops::Range,
     ptr::null_mut,
@@ -14,11 +15,13 @@ pub const MIB: usize = 1 << 20;
 
 /// What a call writes through its output parameter.
 #[track_caller]
-pub fn get<T: Copy>(call: impl FnOnce(*mut T) -> hipError_t) -> T {
+pub fn get<T: Copy + Debug + 'static>(call: impl FnOnce(*mut T) -> hipError_t) -> T {
     let output = somewhere();
     call(output).unwrap();
     // SAFETY: `somewhere` initialises every byte, and C's types are valid whatever their bytes.
-    unsafe { *output }
+    let value = unsafe { *output };
+    crate::record::observe_output(&value);
+    value
 }
 
 /// A place for an output. It starts as garbage, so that a call that writes nothing does not seem to write zero.

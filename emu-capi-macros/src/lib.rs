@@ -1,6 +1,8 @@
-//! The attribute that turns a safe Rust function into an entry point of the HIP library.
+//! The attributes that turn safe Rust functions into entry points of the library.
 //!
-//! It only writes the glue: what happens around each call is ordinary code, in `emu-capi`'s `boundary::entry`.
+//! They only write the glue: what happens around each call is ordinary code, in `emu-capi`'s `boundary::entry`.
+
+mod hsa;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -41,6 +43,27 @@ pub fn hip_api(options: proc_macro::TokenStream, item: proc_macro::TokenStream) 
     expand(function, &exports, needs_device).unwrap_or_else(Error::into_compile_error).into()
 }
 
+/// Exports a function of the HSA layer. C sees a status if it returns a bare `Result`, and else the integer in that.
+///
+/// `alias = "name"` exports it under another name too, and `in_every_order` with the suffix of each memory order.
+#[proc_macro_attribute]
+pub fn hsa_api(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let function = parse_macro_input!(item as ItemFn);
+    let (mut names, mut is_in_every_order) = (vec![function.sig.ident.to_string()], false);
+    let parser = syn::meta::parser(|option| {
+        if option.path.is_ident("in_every_order") {
+            is_in_every_order = true;
+        } else if option.path.is_ident("alias") {
+            names.push(option.value()?.parse::<LitStr>()?.value());
+        } else {
+            return Err(option.error("expected `alias` or `in_every_order`"));
+        }
+        Ok(())
+    });
+    parse_macro_input!(options with parser);
+    hsa::expand(function, &names, is_in_every_order).into()
+}
+
 struct Export {
     symbol: String,
     is_per_thread: bool,
@@ -71,7 +94,7 @@ fn wrapper(function: &ItemFn, parameters: &[Parameter], export: &Export, needs_d
     let declarations = explicit().map(|Parameter { name, kind, .. }| quote!(#name: #kind));
     let arguments = parameters.iter().map(|parameter| parameter.argument(export));
     let format = explicit().map(Parameter::placeholder).collect::<Vec<_>>().join(", ");
-    let names = explicit().map(|parameter| &parameter.name);
+    let (names, kinds): (Vec<_>, Vec<_>) = explicit().map(|parameter| (&parameter.name, &parameter.kind)).unzip();
     let outputs = explicit().filter(|parameter| is_named(&parameter.kind, "Out")).map(|Parameter { name, .. }| {
         let label = name.to_string();
         quote!((#label, &#name))
@@ -85,6 +108,10 @@ fn wrapper(function: &ItemFn, parameters: &[Parameter], export: &Export, needs_d
             #[unsafe(export_name = #symbol)]
             extern "C" fn export(#(#declarations),*) #returned {
                 let inputs = || format!(#format, #(#names),*);
+                // SAFETY: it is given AMD's function of the same name.
+                let forward = |theirs| unsafe {
+                    std::mem::transmute::<crate::boundary::pointer::Address, extern "C" fn(#(#kinds),*) #returned>(theirs)(#(#names),*)
+                };
                 crate::boundary::entry::Call {
                     name: #symbol,
                     needs_device: #needs_device,
@@ -92,7 +119,7 @@ fn wrapper(function: &ItemFn, parameters: &[Parameter], export: &Export, needs_d
                     inputs: &inputs,
                     outputs: &[#(#outputs),*],
                 }
-                .#enter(|| #body(#(#arguments),*))
+                .#enter(|| #body(#(#arguments),*), &forward)
             }
         };
     }

@@ -21,8 +21,10 @@ mod abi;
 mod api;
 mod boundary;
 mod code;
+mod driver;
 mod injection;
 mod process;
+mod recorder;
 mod release;
 mod thread;
 

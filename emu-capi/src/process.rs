@@ -17,10 +17,14 @@ const STARTUP_FAILURE: i32 = 2;
 static RUNTIME: OnceLock<&Runtime> = OnceLock::new();
 static LASTING_FAULT: OnceLock<Error> = OnceLock::new();
 
+pub fn install_hooks() {
+    Runtime::install_hooks(Hooks { default_device: registry::default_device, on_fault });
+}
+
 /// Read at the first call, which is usually a registration ahead of `main`.
 pub fn options() -> &'static Options {
     static OPTIONS: LazyLock<Options> = LazyLock::new(|| {
-        Runtime::install_hooks(Hooks { default_device: registry::default_device, on_fault });
+        install_hooks();
         let options = or_exit(Options::from_environment());
         or_exit(crate::injection::check_names(&options));
         options.wants_observer().then(|| or_exit(Checker::start(&options)));

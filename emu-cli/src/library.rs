@@ -12,26 +12,25 @@ use tempfile::NamedTempFile;
 const CONTENTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library"));
 
 pub const NAME: &str = "libamdhip64.so";
-const OTHER_NAMES: [&str; 3] = ["libamdhip64.so.5", "libamdhip64.so.6", "libamdhip64.so.7"];
+const OTHER_NAMES: [&str; 4] = ["libamdhip64.so.5", "libamdhip64.so.6", "libamdhip64.so.7", "libhsa-runtime64.so.1"];
 
 /// The loader splits its variables at the first three and expands the last, and nothing escapes them.
 const SPECIAL_TO_THE_LOADER: [char; 4] = [' ', ':', ';', '$'];
 
 /// The folder that holds the library under all its names, filled if this is the first run.
 pub fn unpack() -> Result<PathBuf> {
-    let folder = emu_core::cache_folder(concat!("library-", env!("LIBRARY_DIGEST")));
-    let folder = folder.context("there is no cache folder: set XDG_CACHE_HOME")?;
-    let unusable = || format!("cannot keep the library in {} (XDG_CACHE_HOME chooses another place)", folder.display());
-    create(&folder).and_then(|()| Ok(fill(&folder)?)).with_context(unusable)?;
-    Ok(folder)
+    create().context("cannot keep the library (XDG_CACHE_HOME chooses another place)")
 }
 
-fn create(folder: &Path) -> Result<()> {
+fn create() -> Result<PathBuf> {
+    let folder = emu_core::private_folder(concat!("library-", env!("LIBRARY_DIGEST")))?;
     ensure!(
         !folder.to_string_lossy().contains(SPECIAL_TO_THE_LOADER),
-        "the dynamic loader takes no path with a space, colon, semicolon or dollar sign"
+        "{}: the dynamic loader takes no path with a space, colon, semicolon or dollar sign",
+        folder.display()
     );
-    Ok(emu_core::create_private_folder(folder)?)
+    fill(&folder).with_context(|| folder.display().to_string())?;
+    Ok(folder)
 }
 
 /// Other runs may be doing the same. Each file appears whole, and is never replaced: a process that met two copies of

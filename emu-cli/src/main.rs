@@ -3,6 +3,7 @@
 //! It carries the library inside itself, and runs no kernel in its own process. Start reading at
 //! [`run::Run::exec`].
 
+mod compare;
 mod devices;
 mod inspect;
 mod library;
@@ -22,6 +23,8 @@ const OWN_FAILURE: u8 = 125;
 enum Cli {
     /// Run a program, and every process that it starts, on emulated GPUs
     Run(Box<run::Run>),
+    /// Show how two runtimes differ, on a program or in two recordings
+    Compare(compare::Compare),
     /// List the GPUs that can be emulated
     Devices,
     /// List the targets and kernels in a file, and anything in them that cannot be run
@@ -46,6 +49,7 @@ fn obey() -> anyhow::Result<ExitCode> {
     let command = Cli::command().mut_subcommand("run", |run| file.clone().unwrap_or_default().configure(run));
     match Cli::from_arg_matches(&command.get_matches())? {
         Cli::Run(run) => run.exec(file?),
+        Cli::Compare(compare) => compare.print(),
         Cli::Devices => devices::print().map(|()| ExitCode::SUCCESS),
         Cli::Inspect(inspect) => inspect.print().map(|()| ExitCode::SUCCESS),
     }

@@ -117,17 +117,22 @@ impl Run {
     }
 
     fn program(&self, folder: &Path) -> Command {
-        let mut command = Command::new(&self.command[0]);
-        command
-            .args(&self.command[1..])
-            .envs(self.options.to_variables())
-            // Preloading outranks an RPATH. The user's entries stay first: sanitizers insist on it, and tracers of HIP
-            // calls depend on it.
-            .env("LD_PRELOAD", join([env::var_os("LD_PRELOAD"), Some(folder.join(library::NAME).into())]))
-            // This serves programs that ask for the library by another of its names.
-            .env("LD_LIBRARY_PATH", join([Some(folder.into()), env::var_os("LD_LIBRARY_PATH")]));
-        command
+        program(&self.command, &self.options, folder)
     }
+}
+
+/// `folder` holds the library.
+pub fn program(words: &[OsString], options: &Options, folder: &Path) -> Command {
+    let mut command = Command::new(&words[0]);
+    command
+        .args(&words[1..])
+        .envs(options.to_variables())
+        // Preloading outranks an RPATH. The user's entries stay first: sanitizers insist on it, and tracers of HIP
+        // calls depend on it.
+        .env("LD_PRELOAD", join([env::var_os("LD_PRELOAD"), Some(folder.join(library::NAME).into())]))
+        // This serves programs that ask for the library by another of its names.
+        .env("LD_LIBRARY_PATH", join([Some(folder.into()), env::var_os("LD_LIBRARY_PATH")]));
+    command
 }
 
 /// Joins the loader's lists. An empty entry would stand for the current folder.

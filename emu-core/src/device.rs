@@ -224,5 +224,5 @@ impl Device {
 
 /// Sixteen hexadecimal digits, as AMD's are.
 pub(crate) fn uuid_in_slot(slot: usize) -> String {
-    format!("e000000000000{slot:03x}")
+    format!("{:016x}", DeviceModel::unique_id(slot))
 }

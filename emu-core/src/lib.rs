@@ -29,7 +29,7 @@ mod timeline;
 
 pub use array::{Array, ArrayShape, ChannelKind, TexelFormat};
 pub use blocking::CallForm;
-pub use cache::{cache_folder, create_private_folder};
+pub use cache::private_folder;
 pub use capture::{CaptureInfo, CaptureMode, Captures};
 pub use device::{CacheConfig, Device, DeviceSettings};
 pub use error::{Error, Result, printable};
@@ -43,11 +43,11 @@ pub use memory::{
 pub use model::{DeviceModel, MODELS};
 pub use observer::{Activity, Holder, MakeObserver, Observed, Observer, Record, Touch, Usage};
 pub use operation::{HostFunction, Operation};
-pub use options::{Check, ConfigFile, Injection, Jit, Options, Simd, Suppression};
+pub use options::{Check, ConfigFile, Implementation, Injection, Jit, Options, Simd, Suppression};
 pub use pool::{MemPool, PoolPolicy, PoolUsage};
 pub use rocm_variables::RocmVariables;
 pub use runtime::{Hooks, Runtime};
 pub use scheduler::{Batch, is_in_host_function};
-pub use signal::{Condition, Signal, SignalAction};
+pub use signal::{Condition, Signal, SignalAction, pause_after};
 pub use stream::{Stream, StreamKind, StreamSettings, WaitPolicy};
 pub use texture::{AddressMode, Reading, Sampling, TextureLayout, TextureView};

@@ -2,8 +2,8 @@
 
 use indexmap::IndexSet;
 
-use crate::DeviceModel;
 use crate::device::uuid_in_slot;
+use crate::{DeviceModel, Implementation};
 
 #[derive(Clone, Debug, Default)]
 pub struct RocmVariables {
@@ -33,12 +33,13 @@ impl RocmVariables {
     }
 
     /// Which of the machine's devices the program sees, in the order of their ordinals.
-    pub(crate) fn visible_slots(&self, installed: usize) -> Vec<usize> {
+    pub(crate) fn visible_slots(&self, installed: usize, runtime: Implementation) -> Vec<usize> {
         let mut slots: Vec<_> = (0..installed).collect();
         if let Some(list) = &self.rocr_devices {
             slots = choose_as_rocr(list, &slots);
         }
-        if let Some(list) = &self.hip_devices {
+        // AMD's runtime reads this one itself.
+        if let (Some(list), Implementation::Hipemu) = (&self.hip_devices, runtime) {
             slots = choose_as_hip(list, &slots);
         }
         slots

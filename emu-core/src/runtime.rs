@@ -70,11 +70,8 @@ impl Runtime {
 
     /// A runtime apart from the process's own, for tests.
     pub fn new(options: Options) -> Result<&'static Self> {
-        let mut models = options.devices.clone();
-        if models.is_empty() {
-            models.push(HOOKS.get().and_then(|hooks| (hooks.default_device)()).unwrap_or(MODELS[0]));
-        }
-        let slots = options.rocm.visible_slots(models.len());
+        let models = Self::installed_models(&options);
+        let slots = options.rocm.visible_slots(models.len(), options.runtime);
         let visible: Vec<_> = slots.iter().map(|&slot| options.rocm.configure(models[slot])).collect();
         let make = || MAKE_OBSERVER.get().ok_or(NO_CHECKERS)?(&options);
         let observer = options.wants_observer().then(make).transpose().map_err(Error::Startup)?;
@@ -91,6 +88,12 @@ impl Runtime {
             slots.into_iter().enumerate().map(|(ordinal, slot)| Device::new(runtime, ordinal, slot, visible[ordinal]));
         runtime.devices.get_or_init(|| devices.collect());
         Ok(runtime)
+    }
+
+    /// The machine's devices, visible or not.
+    pub fn installed_models(options: &Options) -> Vec<DeviceModel> {
+        let default = || vec![HOOKS.get().and_then(|hooks| (hooks.default_device)()).unwrap_or(MODELS[0])];
+        if options.devices.is_empty() { default() } else { options.devices.clone() }
     }
 
     pub fn options(&self) -> &Options {

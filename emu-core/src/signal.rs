@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 use crate::error::require;
 use crate::{Fault, FaultKind, Memory, Observed, Result, Touch, Usage};
 
-/// A wait sleeps for this part of the time that it has taken so far, so it ends little late and costs little.
-const PAUSE_DIVISOR: u32 = 16;
-const LONGEST_PAUSE: Duration = Duration::from_millis(1);
+/// How long to sleep in a wait that has taken so long. It ends little late, and costs little.
+pub fn pause_after(waited: Duration) -> Duration {
+    (waited / 16).clamp(Duration::from_micros(1), Duration::from_millis(1))
+}
 
 /// When a wait is over. Each looks only at the bits of the word that the mask selects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,7 +66,7 @@ impl Signal {
         let start = Instant::now();
         while !condition.holds(self.word()?.load(), self.value, mask) {
             observed.inspect(|it| it.observer.stalls(&it.record, self.address));
-            thread::sleep((start.elapsed() / PAUSE_DIVISOR).min(LONGEST_PAUSE));
+            thread::sleep(pause_after(start.elapsed()));
         }
         tell(Usage::Await);
         Ok(())

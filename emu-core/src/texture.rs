@@ -57,7 +57,7 @@ impl Sampling {
 
 impl TextureView {
     /// What the hardware's descriptor can hold.
-    const MAX_PITCH: u64 = 1 << 16;
+    pub const MAX_PITCH: u64 = 1 << 16;
 
     /// `first` is the largest of the levels.
     pub fn of_array(first: &Array, levels: u32) -> Self {

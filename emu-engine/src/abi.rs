@@ -66,9 +66,13 @@ impl LaunchData {
         data.put(QUEUE + 64, 4, SHARED_APERTURE.into());
         data.put(QUEUE + 68, 4, PRIVATE_APERTURE.into());
 
-        let given = arguments.len().min(info.parameter_bytes() as usize);
+        let (given, hidden) = match workspace.is_in_arguments {
+            true => (info.argument_bytes, &[][..]),
+            false => (info.parameter_bytes(), &info.hidden[..]),
+        };
+        let given = arguments.len().min(given as usize);
         data.bytes_mut()[ARGUMENTS..][..given].copy_from_slice(&arguments[..given]);
-        for &(which, place) in &info.hidden {
+        for &(which, place) in hidden {
             let value = match which {
                 Hidden::BlockCount(axis) => grid[axis].into(),
                 Hidden::BlockSize(axis) => block[axis].into(),

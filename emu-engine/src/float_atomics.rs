@@ -4,12 +4,12 @@ use std::io::Write;
 use std::ops::Range;
 use std::sync::Once;
 
-use emu_core::MemoryKind;
+use emu_core::{AllocationInfo, MemoryKind};
 
 use crate::Function;
 
 /// The flags that make host memory coarse-grained: `hipHostMallocNonCoherent` and `hipExtHostRegisterCoarseGrained`.
-const COARSE_GRAINED: u32 = 0x8000_0000 | 0x8;
+const COARSE_GRAINED: u32 = AllocationInfo::NON_COHERENT | 0x8;
 
 /// Remembers the last allocation that it was asked about, since the lanes of a wave mostly share one.
 #[derive(Default)]

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use emu_core::{Allocation, Device, Kernel, LaunchShape, MemoryKind, Operation, PAGE, Stream, StreamKind};
 use emu_isa::{CodeObject, Descriptor, FormatError, Generation, Image, KernelInfo, PrintfFormats, Role, Symbol};
 
-use crate::grid::GridKind;
+use crate::grid::{GridBarrier, GridKind};
 use crate::interpreter::Interpreter;
 use crate::launch::Launch;
 use crate::program::{Code, Program};
@@ -162,6 +162,19 @@ impl Function {
         }
     }
 
+    /// For a packet of a queue, whose writer has filled in the hidden arguments too. It may run only once.
+    pub fn bind_packet(
+        &self,
+        shape: LaunchShape,
+        remainder: [u32; 3],
+        is_cooperative: bool,
+        arguments: &[u8],
+    ) -> Arc<dyn Kernel> {
+        let grid_barrier = is_cooperative.then(GridBarrier::default);
+        let workspace = Workspace { grid_barrier, is_in_arguments: true, ..Workspace::default() };
+        Launch::new(self.clone(), shape, &GridKind::Ragged(remainder), workspace, arguments)
+    }
+
     fn run_one_thread(&self) -> emu_core::Result<()> {
         let shape = LaunchShape { grid: 1.into(), block: 1.into(), dynamic_shared_bytes: 0 };
         Stream::new(self.device(), StreamKind::NonBlocking, 0).run(Operation::Kernel(self.bind(shape, &[])))
@@ -176,7 +189,7 @@ impl Function {
         &self.module.printf_formats
     }
 
-    pub(crate) fn device(&self) -> &'static Device {
+    pub fn device(&self) -> &'static Device {
         self.module.device
     }
 

@@ -18,6 +18,8 @@ pub(crate) struct Workspace {
     pub grid_barrier: Option<GridBarrier>,
     pub grid_record: Option<Allocation>,
     pub printf_buffer: Option<PrintfBuffer>,
+    /// Whether the launcher has set up the rest itself, and given the hidden arguments.
+    pub is_in_arguments: bool,
 }
 
 /// Becomes a new [`Launch`] whenever it runs, so it holds no device memory while it is queued.
@@ -41,6 +43,7 @@ impl Workspace {
             grid_barrier: is_cooperative.then(GridBarrier::default),
             grid_record: is_cooperative.then(|| grid.record(function.device(), shape.grid.volume())).transpose()?,
             printf_buffer: prints.then(|| PrintfBuffer::new(function)).transpose()?,
+            is_in_arguments: false,
         })
     }
 }

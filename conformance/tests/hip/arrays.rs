@@ -18,7 +18,7 @@ fn position([x, y, z]: [usize; 3]) -> hipPos {
 fn a_device_has_arrays_and_limits_only_if_it_has_images() {
     for device in each_device() {
         let has_images = !matches!(&text(properties(device).gcnArchName.as_ptr())[..5], "gfx94" | "gfx95");
-        assert_eq!(attribute(hipDeviceAttributeImageSupport, device), has_images.into());
+        assert_eq!(attribute(hipDeviceAttributeImageSupport, device), i32::from(has_images));
         assert_eq!(properties(device).maxTexture3D, if has_images { [16384, 16384, 8192] } else { [0; 3] });
         assert_eq!(allocate(floats(), [4, 0, 0], 0), if has_images { hipSuccess } else { hipErrorNotSupported });
     }

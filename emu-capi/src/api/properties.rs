@@ -53,7 +53,7 @@ fn first_device_with(wanted: &[i128]) -> Ordinal {
 
 /// Domain, bus, device and function.
 pub fn pci_address(device: &Device) -> [i32; 4] {
-    [0, device.slot() as i32 + 1, 0, 0]
+    [0, DeviceModel::pci_bus(device.slot()) as i32, 0, 0]
 }
 
 pub fn uuid(device: &Device) -> hipUUID {
@@ -153,8 +153,7 @@ pub fn properties(device: &Device) -> hipDeviceProp_tR0600 {
 
 fn old_properties(device: &Device) -> hipDeviceProp_tR0000 {
     let new = properties(device);
-    let stepping = device.model().processor().chars().next_back().and_then(|digit| digit.to_digit(16));
-    let version = new.major * 100 + new.minor * 10 + stepping.unwrap_or(0) as i32;
+    let version = new.major * 100 + new.minor * 10 + device.model().stepping() as i32;
     macro_rules! with_fields_of_new {
         ($($field:ident)*) => { hipDeviceProp_tR0000 { gcnArch: version, $($field: new.$field),* } };
     }

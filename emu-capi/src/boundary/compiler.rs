@@ -1,8 +1,6 @@
 //! Calls into AMD's compiler library, `libhiprtc`.
 
-use std::env;
-use std::ffi::{CStr, CString, c_void};
-use std::os::unix::ffi::OsStringExt;
+use std::ffi::c_void;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -32,30 +30,20 @@ pub fn call(name: &str, arguments: &[u64]) -> Result<u64> {
 
 /// The definition that ours hides from the program, or else that of a library which we open.
 fn find(name: &str) -> Option<Address> {
-    let (ours, name) = (loader::own_symbol(name), CString::new(name).ok()?);
-    let within = |library| symbol(library, &name).filter(|&found| Some(found) != ours);
+    let within = |library| loader::symbol(library, name).filter(|&found| Some(found) != loader::own_symbol(name));
     within(Address(libc::RTLD_NEXT as u64)).or_else(|| within(library()?))
-}
-
-fn symbol(library: Address, name: &CStr) -> Option<Address> {
-    // SAFETY: the library is open for ever, and the name is a C string.
-    Some(Address(unsafe { libc::dlsym(library.0 as *mut c_void, name.as_ptr()) } as u64)).filter(|it| !it.is_null())
 }
 
 /// It is where the loader looks anyway, where the program would have found AMD's runtime, or in ROCm's own folder.
 fn library() -> Option<Address> {
     static OPENED: OnceLock<Address> = OnceLock::new();
-    let open = |path: PathBuf| {
-        let path = CString::new(path.into_os_string().into_vec()).ok()?;
-        // SAFETY: the program has asked for this library's work, and so for its code to run.
-        Some(Address(unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) } as u64)).filter(|it| !it.is_null())
-    };
     OPENED.get().copied().or_else(|| {
-        let rocm = PathBuf::from(env::var_os("ROCM_PATH").unwrap_or("/opt/rocm".into())).join("lib");
-        let folders = [vec![PathBuf::new()], loader::library_folders(), vec![rocm]].concat();
+        let folders = [vec![PathBuf::new()], loader::rocm_folders()].concat();
         let names = [RELEASE.soname.replace("amdhip64", "hiprtc"), "libhiprtc.so".into()];
-        let opened =
-            names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name))).find_map(open)?;
+        let opened = names
+            .iter()
+            .flat_map(|name| folders.iter().map(move |folder| folder.join(name)))
+            .find_map(|path| loader::open(&path, 0).ok())?;
         Some(*OPENED.get_or_init(|| opened))
     })
 }

@@ -1,8 +1,9 @@
 //! What the dynamic loader knows about the process.
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::fs;
+use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use super::pointer::Address;
 
@@ -18,6 +19,8 @@ const DT_RUNPATH: u64 = 29;
 static ON_LOAD: extern "C" fn() = on_load;
 
 extern "C" fn on_load() {
+    super::interposition::prepare();
+    crate::process::install_hooks();
     emu_check::install();
     emu_check::watch_exit();
     claim_other_names();
@@ -26,7 +29,7 @@ extern "C" fn on_load() {
 /// A library that loads later may need the runtime under another name, and would find AMD's beside it. The loader
 /// first looks among the names that it has opened a file by, so we open our own by each, which our `RPATH` finds.
 fn claim_other_names() {
-    for name in [c"libamdhip64.so", c"libamdhip64.so.5", c"libamdhip64.so.7"] {
+    for name in [c"libamdhip64.so", c"libamdhip64.so.5", c"libamdhip64.so.7", c"libhsa-runtime64.so.1"] {
         // SAFETY: the name is a C string, and no new object is loaded. The program must not see our failure.
         unsafe {
             next_dlopen()(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
@@ -35,12 +38,35 @@ fn claim_other_names() {
     }
 }
 
-pub type Dlopen = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
+type Dlopen = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
 
 /// The one that ours hides.
-pub fn next_dlopen() -> Dlopen {
+fn next_dlopen() -> Dlopen {
     // SAFETY: the C library comes after us, and has a function of this name and type.
     unsafe { std::mem::transmute(libc::dlsym(libc::RTLD_NEXT, c"dlopen".as_ptr())) }
+}
+
+/// Opens a library whose work the user has asked for, and never closes it.
+pub fn open(path: &Path, flags: c_int) -> Result<Address, String> {
+    let path = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
+    // SAFETY: the path is a C string, and so is the loader's complaint if it has one.
+    unsafe {
+        let (library, complaint) = (next_dlopen()(path.as_ptr(), libc::RTLD_LAZY | flags), libc::dlerror());
+        let complaint =
+            || if complaint.is_null() { String::new() } else { CStr::from_ptr(complaint).to_string_lossy().into() };
+        (!library.is_null()).then_some(Address(library as u64)).ok_or_else(complaint)
+    }
+}
+
+pub fn symbol(library: Address, name: &str) -> Option<Address> {
+    let name = CString::new(name).ok()?;
+    // SAFETY: the library is open for ever, and the name is a C string.
+    Some(Address(unsafe { libc::dlsym(library.0 as *mut c_void, name.as_ptr()) } as u64)).filter(|it| !it.is_null())
+}
+
+pub fn own_file() -> &'static Path {
+    // SAFETY: the loader keeps that C string.
+    Path::new(OsStr::from_bytes(unsafe { CStr::from_ptr(own_path()) }.to_bytes()))
 }
 
 /// The path of the object that holds this code. It lasts as long as the process.
@@ -55,14 +81,8 @@ pub fn own_path() -> *const c_char {
 
 /// An export of the object that holds this code, even if the program opened it privately or has another of that name.
 pub fn own_symbol(name: &str) -> Option<Address> {
-    let name = CString::new(name).ok()?;
-    // SAFETY: both names are C strings, and no new object is loaded.
-    let symbol = unsafe {
-        // This is null if we are a part of the executable. That is `RTLD_DEFAULT`, whose search starts there.
-        let object = next_dlopen()(own_path(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
-        libc::dlsym(object, name.as_ptr())
-    };
-    (!symbol.is_null()).then_some(Address(symbol as u64))
+    // If we are a part of the executable this fails, and null is `RTLD_DEFAULT`, whose search starts there.
+    symbol(open(own_file(), libc::RTLD_NOLOAD).unwrap_or(Address::NULL), name)
 }
 
 /// The folder of the file that is mapped at an address, with links resolved.
@@ -80,14 +100,15 @@ pub fn needed_libraries() -> Vec<String> {
     dynamic_strings(&[DT_NEEDED]).into_iter().map(|(_, name)| name).collect()
 }
 
-/// The folders in which the loaded objects look for their libraries, those of the executable first.
-pub fn library_folders() -> Vec<PathBuf> {
+/// Where ROCm's libraries may be: where the loaded objects look for theirs, and in ROCm's own folder.
+pub fn rocm_folders() -> Vec<PathBuf> {
+    let rocm = PathBuf::from(env::var_os("ROCM_PATH").unwrap_or("/opt/rocm".into())).join("lib");
     let folders_in = |(object, list): (Address, String)| {
         let origin = folder_of(object).unwrap_or_default();
         let list = list.replace("${ORIGIN}", "$ORIGIN").replace("$ORIGIN", &origin.to_string_lossy());
         Vec::from_iter(list.split(':').filter(|folder| !folder.is_empty()).map(PathBuf::from))
     };
-    dynamic_strings(&[DT_RPATH, DT_RUNPATH]).into_iter().flat_map(folders_in).collect()
+    dynamic_strings(&[DT_RPATH, DT_RUNPATH]).into_iter().flat_map(folders_in).chain([rocm]).collect()
 }
 
 /// The strings that the loaded objects have under these tags, each with an address in its object.

@@ -38,14 +38,18 @@ pub fn describe_status(outcome: &Result<()>, outputs: &[(&str, &dyn Output)]) ->
     if outcome.is_err() {
         return describe_value(outcome);
     }
-    let written = outputs.iter().filter_map(|(name, output)| Some(format!(", *{name}={}", output.describe()?)));
-    format!(" = hipSuccess{}", written.collect::<String>())
+    format!(" = hipSuccess{}", describe_outputs(outputs))
+}
+
+pub fn describe_outputs(outputs: &[(&str, &dyn Output)]) -> String {
+    outputs.iter().filter_map(|(name, output)| Some(format!(", *{name}={}", output.describe()?))).collect()
 }
 
 pub fn describe_value<T: Debug>(outcome: &Result<T>) -> String {
     match outcome {
         Ok(_) if size_of::<T>() == 0 => String::new(),
         Ok(value) => format!(" = {value:?}"),
+        Err(error) if error.reason.is_empty() => format!(" = {:?}", error.status),
         Err(error) => format!(" = {:?}: {}", error.status, error.reason.replace('\n', " ")),
     }
 }

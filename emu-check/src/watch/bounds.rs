@@ -1,6 +1,7 @@
 //! The memory check. It needs no probes: it narrows the windows through which both tiers reach memory, and so hears
 //! only of the accesses that miss them.
 
+use std::hash::Hash;
 use std::ops::Range;
 
 use emu_core::Check;
@@ -20,6 +21,7 @@ pub struct Attempt {
     pub address: u64,
     pub bytes: u64,
     pub writes: bool,
+    pub is_atomic: bool,
 }
 
 impl Attempt {
@@ -80,8 +82,12 @@ impl Watch {
             return false;
         }
         let site = self.enter(at);
-        self.report(Check::Memory, (site, problem.as_ref().map(std::mem::discriminant)), || {
-            let (access, place) = (attempt.describe(), self.place(at, site, lane));
+        let (key, starts_inside) = (
+            problem.as_ref().map(std::mem::discriminant),
+            matches!(self.view_at(address), Ok(Some(_))) && refusal.is_none(),
+        );
+        self.judge_overrun(attempt, starts_inside, site, key, |this| {
+            let (access, place) = (attempt.describe(), this.place(at, site, lane));
             match (problem, refusal) {
                 (Some(problem), _) => problem.finding(&access, address, place),
                 (None, why) => Finding::new(
@@ -90,19 +96,45 @@ impl Watch {
                     place,
                 ),
             }
-        });
-        false
+        })
     }
 
-    /// For an access beyond the `size` of shared or private memory.
-    pub fn report_stray(&mut self, at: At, attempt: Attempt, space: Space, size: u32) {
+    /// The same for an access beyond the `size` of shared or private memory.
+    pub fn admits_stray(&mut self, at: At, attempt: Attempt, space: Space, size: u32) -> bool {
         let site = self.enter(at);
-        self.report(Check::Memory, site, || {
+        self.judge_overrun(attempt, attempt.address < size.into(), site, (), |this| {
             let memory =
                 if space == Space::Shared { "the block's shared memory" } else { "the thread's private memory" };
             let message =
                 format!("{} at offset {} of {memory} of {size} bytes", attempt.describe(), attempt.address as i32);
-            Finding::new(Check::Memory, message, self.place(at, site, attempt.lane))
-        });
+            Finding::new(Check::Memory, message, this.place(at, site, attempt.lane))
+        })
+    }
+
+    /// Compilers widen an atomic on a byte or a half to its aligned word, and may load that word first. So such a load
+    /// is reported only when its block ends without the atomic.
+    fn judge_overrun(
+        &mut self,
+        Attempt { address, bytes, writes, is_atomic, .. }: Attempt,
+        starts_inside: bool,
+        site: u32,
+        key: impl Hash,
+        finding: impl FnOnce(&Self) -> Finding,
+    ) -> bool {
+        if !starts_inside || bytes != 4 || !address.is_multiple_of(4) || writes && !is_atomic {
+            self.report(Check::Memory, (site, key), || finding(self));
+            return false;
+        }
+        if is_atomic || !self.block.last_words.contains_key(&address) {
+            let suspicion = (!is_atomic).then(|| (site, finding(self)));
+            self.block.last_words.insert(address, suspicion);
+        }
+        true
+    }
+
+    pub(super) fn report_last_words(&mut self) {
+        for (site, finding) in std::mem::take(&mut self.block.last_words).into_values().flatten() {
+            self.report(Check::Memory, site, || finding);
+        }
     }
 }

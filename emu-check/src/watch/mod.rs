@@ -78,6 +78,8 @@ struct Block {
     /// The earliest phases in which a wave acquired anything, and acquired from an atomic.
     first_acquired: [Option<u32>; 2],
     states: FxHashSet<u64>,
+    /// Words that run past the end of their memory, each with the load that no atomic has explained yet.
+    last_words: FxHashMap<u64, Option<(u32, Finding)>>,
 }
 
 #[derive(Default)]
@@ -211,6 +213,7 @@ impl Watch {
     }
 
     fn leave_block(&mut self) {
+        self.report_last_words();
         if let Some(index) = self.block.index.filter(|_| !self.block.states.is_empty()) {
             self.checker.end_stall(&self.task, index);
         }

@@ -1,6 +1,7 @@
 //! Allocations whose addresses the runtime chooses.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
 
 use super::{Access, AllocationInfo, Backing, Charge, HUGE_PAGE, Ledger, Memory, MemoryFile, MemoryKind, PAGE};
 use crate::error::require;
@@ -94,18 +95,19 @@ impl Allocation {
         unsafe { std::slice::from_raw_parts_mut(self.info.address as *mut u8, self.info.size as usize) }
     }
 
+    /// The contents, for memory that the host shares with running kernels.
+    pub fn words(&self) -> &[AtomicU64] {
+        // SAFETY: the part is mapped, aligned and ours while we live, and `bytes_mut` cannot be in use.
+        unsafe { std::slice::from_raw_parts(self.info.address as *const AtomicU64, self.info.size as usize / 8) }
+    }
+
     /// Has the checkers watch memory that is filled already, and that the program uses without having allocated it.
     pub fn have_checked(&self) {
         self.memory.observer.inspect(|observer| observer.allocated(&self.info, self.size(), Holder::Owner, None));
     }
 
     pub(crate) fn share_with(&mut self, device: usize) {
-        if let Ok(entry) = self.memory.ledger.write().entry_mut(self.info.address)
-            && !entry.guests.contains(&device)
-        {
-            self.memory.permissions[device].set(self.info.pages(), Some(Access::Write));
-            entry.guests.push(device);
-        }
+        self.memory.share(self.info.address, device).expect("it is allocated");
     }
 
     /// Gives the contents back to the system, and keeps the addresses.

@@ -72,6 +72,9 @@ pub struct AllocationInfo {
 }
 
 impl AllocationInfo {
+    /// The flag `hipHostMallocNonCoherent`.
+    pub const NON_COHERENT: u32 = 0x8000_0000;
+
     pub fn end(&self) -> u64 {
         self.address + self.size
     }
@@ -171,6 +174,22 @@ impl Memory {
         let info = ledger.entry(address)?.info;
         let is_covered = end <= info.end() || ledger.mappings_over(address..end).is_ok();
         require(is_covered, "the range runs past the end of its allocation").and(Ok(Some(info)))
+    }
+
+    /// Whether the address lies in the range that the runtime hands out, rather than in the program's own memory.
+    pub fn is_reserved(&self, address: u64) -> bool {
+        self.range.contains(&address)
+    }
+
+    /// Gives a device the allocation that contains `address`.
+    pub fn share(&self, address: u64, device: usize) -> Result<()> {
+        let mut ledger = self.ledger.write();
+        let entry = ledger.entry_mut(address)?;
+        if entry.info.kind == MemoryKind::Device && !entry.guests.contains(&device) {
+            self.permissions[device].set(entry.info.pages(), Some(Access::Write));
+            entry.guests.push(device);
+        }
+        Ok(())
     }
 
     pub fn is_synchronous(&self, address: u64) -> bool {

@@ -27,12 +27,13 @@ impl Memory {
 
     /// The registered range that contains `address`.
     pub(crate) fn find_registered(&self, address: u64) -> Option<AllocationInfo> {
-        self.find(address).filter(|_| !self.range.contains(&address))
+        self.find(address).filter(|_| !self.is_reserved(address))
     }
 
-    pub(crate) fn unregister(&self, start: u64) {
+    /// Hides the registered range that starts here, if there is one.
+    pub fn unregister(&self, start: u64) {
         let mut ledger = self.ledger.write();
-        if let Some(Entry { info, .. }) = ledger.live.remove(&start) {
+        if let Some(Entry { info, .. }) = (!self.is_reserved(start)).then(|| ledger.live.remove(&start)).flatten() {
             self.permissions.iter().for_each(|table| table.unregister(start));
             self.show_registered(&mut ledger, start..info.end());
         }

@@ -49,6 +49,20 @@ impl DeviceModel {
         self.target_id.split_once(':').map_or(self.target_id, |(processor, _)| processor)
     }
 
+    /// The last digit of its processor.
+    pub fn stepping(&self) -> u32 {
+        self.processor().chars().next_back().and_then(|digit| digit.to_digit(16)).unwrap_or(0)
+    }
+
+    /// Of the device in this slot of the machine, whichever process asks.
+    pub fn unique_id(slot: usize) -> u64 {
+        0xe << 60 | slot as u64
+    }
+
+    pub fn pci_bus(slot: usize) -> u32 {
+        slot as u32 + 1
+    }
+
     /// Whether kernels retry a page fault, which lets them use pageable memory.
     pub fn has_xnack(&self) -> bool {
         self.target_id.contains("xnack+")

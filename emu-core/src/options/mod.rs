@@ -23,12 +23,14 @@ const JIT: &str = "HIPEMU_JIT";
 const JSON: &str = "HIPEMU_JSON";
 const KERNELS: &str = "HIPEMU_KERNELS";
 const LOG: &str = "HIPEMU_LOG";
+const RECORD: &str = "HIPEMU_RECORD";
+const RUNTIME: &str = "HIPEMU_RUNTIME";
 const SARIF: &str = "HIPEMU_SARIF";
 const SEED: &str = "HIPEMU_SEED";
 const SIMD: &str = "HIPEMU_SIMD";
 const TRACE: &str = "HIPEMU_TRACE";
-const VARIABLES: [&str; 13] =
-    [CHECK, file::CONFIG, COVERAGE, DEVICES, FAIL, JIT, JSON, KERNELS, LOG, SARIF, SEED, SIMD, TRACE];
+const VARIABLES: [&str; 15] =
+    [CHECK, file::CONFIG, COVERAGE, DEVICES, FAIL, JIT, JSON, KERNELS, LOG, RECORD, RUNTIME, SARIF, SEED, SIMD, TRACE];
 
 const MAX_DEVICES: usize = 16;
 
@@ -67,6 +69,14 @@ pub struct Options {
     /// Write the line coverage of device code to this file, as lcov
     #[arg(long, env = COVERAGE, value_name = "FILE", value_hint = FilePath)]
     pub coverage: Option<PathBuf>,
+
+    /// Whose HIP runtime drives the emulated GPUs
+    #[arg(long, env = RUNTIME, value_name = "WHOSE", ignore_case = true, default_value = "hipemu")]
+    pub runtime: Implementation,
+
+    /// Write the outcome of each HIP call to this file, for `hipemu compare`
+    #[arg(long, env = RECORD, value_name = "FILE", value_hint = FilePath)]
+    pub record: Option<PathBuf>,
 
     /// A library of Rust closures that stand in for the program's kernels of the same name
     #[arg(long, env = KERNELS, value_name = "LIBRARY", value_hint = FilePath)]
@@ -112,6 +122,14 @@ impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.to_possible_value().expect("none is skipped").get_name())
     }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Implementation {
+    #[default]
+    Hipemu,
+    /// AMD's own, which must be installed
+    Rocm,
 }
 
 /// A call that is to fail.
@@ -177,6 +195,11 @@ impl Options {
         if options.devices.len() > MAX_DEVICES {
             return Err(Error::Startup(format!("{DEVICES}: at most {MAX_DEVICES} devices can be emulated")));
         }
+        if options.runtime == Implementation::Rocm
+            && (!options.checks.is_empty() || options.seed.is_some() || options.kernels.is_some())
+        {
+            return Err(Error::Startup("checks, seeds and closures need hipemu's own runtime, not AMD's".into()));
+        }
         let rocm = RocmVariables::read(|name| Some(std::env::var_os(name)?.to_string_lossy().into_owned()));
         Ok(Self { rocm, file, ..options })
     }
@@ -195,7 +218,7 @@ impl Options {
 
     /// The files that a run writes.
     pub fn outputs(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        [&mut self.json, &mut self.sarif, &mut self.trace, &mut self.coverage].into_iter().flatten()
+        [&mut self.json, &mut self.sarif, &mut self.trace, &mut self.coverage, &mut self.record].into_iter().flatten()
     }
 
     /// The variables that give a child process these options.
@@ -212,6 +235,13 @@ impl Options {
             (FAIL, list_of(injections)),
             (TRACE, path(trace)),
             (COVERAGE, path(coverage)),
+            (RECORD, path(&self.record)),
+            (
+                RUNTIME,
+                Some(self.runtime)
+                    .filter(|&it| it != Implementation::default() || self.file.path.is_some())
+                    .and_then(name_of),
+            ),
             (KERNELS, path(kernels)),
             (file::CONFIG, path(&self.file.path)),
             (LOG, log.then(|| "1".into())),

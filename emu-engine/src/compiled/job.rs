@@ -121,6 +121,5 @@ impl Job {
 }
 
 fn users_cache() -> Option<Cache> {
-    let folder = emu_core::cache_folder("code")?;
-    emu_core::create_private_folder(&folder).ok().map(|()| Cache::new(folder, 256 << 20))
+    emu_core::private_folder("code").ok().map(|folder| Cache::new(folder, 256 << 20))
 }

@@ -7,7 +7,6 @@ mod buffered;
 mod printf;
 
 use std::collections::HashMap;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed, Release};
 
 use emu_core::{Allocation, Device, MemoryKind};
@@ -96,10 +95,11 @@ impl Hostcalls {
 
     /// Answers the packets that are waiting. Returns whether there were any.
     pub fn serve_pending(device: &Device) -> Result<bool, UnknownService> {
-        let Some(this) = Self::existing(device).filter(|this| this.words()[READY_STACK].load(Relaxed) != 0) else {
+        let Some(this) = Self::existing(device).filter(|this| this.buffer.words()[READY_STACK].load(Relaxed) != 0)
+        else {
             return Ok(false);
         };
-        let (words, mut state) = (this.words(), this.state.lock());
+        let (words, mut state) = (this.buffer.words(), this.state.lock());
         let mut link = words[READY_STACK].swap(0, AcqRel);
         // A kernel can scribble on the links, so the walk is bounded.
         for _ in 0..PACKETS {
@@ -122,13 +122,6 @@ impl Hostcalls {
             service.fetch_and(!(1 << 32), Release);
         }
         Ok(true)
-    }
-
-    fn words(&self) -> &[AtomicU64] {
-        // SAFETY: the buffer is aligned and ours for ever, and after `new` the host touches it only through atomics.
-        unsafe {
-            std::slice::from_raw_parts(self.buffer.address() as *const AtomicU64, self.buffer.size() as usize / 8)
-        }
     }
 }
 

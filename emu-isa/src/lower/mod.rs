@@ -109,7 +109,8 @@ impl Lowering<'_> {
             Form::Matrix(form) => self.matrix(form).map(|()| None),
             Form::Memory(form) => self.memory(form).map(|()| None),
             Form::Image(form) => self.image(form).map(|()| None),
-            // Its operands repeat how the runtime set the barrier up. To set it up otherwise takes `ds_gws_init`.
+            // A runtime sets the barrier up for all blocks of the next grid, which is what it counts here anyway.
+            Form::Opaque if self.mnemonic.stem == "gws_init" => Ok(None),
             Form::Opaque if self.mnemonic.stem == "gws_barrier" => Ok(Some(Exit::GridBarrier)),
             Form::Opaque if HINTS.iter().any(|word| self.mnemonic.stem.contains(word)) => Ok(None),
             Form::Opaque => Err(Refusal::Unimplemented),

@@ -35,7 +35,7 @@ const LEFT: &[&str] = &[
     "s_cbranch_join",
     "s_setvskip",
     "s_subvector_loop_",
-    "ds_gws_",
+    "ds_gws_sema",
     "image_atomic_",
     "s_barrier_init",
     "s_barrier_join",

@@ -97,10 +97,11 @@ impl Addressing {
         space: Space,
         lane: usize,
         access: Access,
+        is_atomic: bool,
     ) -> Result<Cell<E>, Box<Trouble>> {
         if frame.launch.checks_memory {
             let (space, address, bytes) = self.locate(frame, space, lane, size_of::<E>() as u64);
-            let attempt = Attempt { lane: Some(lane), address, bytes, writes: access == Access::Write };
+            let attempt = Attempt { lane: Some(lane), address, bytes, writes: access == Access::Write, is_atomic };
             if bytes > 0 && !is_admitted(frame.reborrow(), self.instruction, space, attempt) {
                 return Ok(Cell::nowhere());
             }
@@ -187,11 +188,7 @@ pub(super) fn is_admitted(mut frame: Frame, instruction: u64, space: Space, atte
                 return watch.admits(at, attempt, (!is_allowed).then_some(refusal));
             }
         };
-        let is_inside = address + bytes <= size.into();
-        if !is_inside {
-            watch.report_stray(at, attempt, space, size);
-        }
-        is_inside
+        address + bytes <= size.into() || watch.admits_stray(at, attempt, space, size)
     });
     answer.unwrap_or(true)
 }

@@ -76,7 +76,7 @@ pub(super) fn uniform_load<S: Simd>(simd: S, site: &Site, access: Access) -> Ste
             let address = frame.double_word(address).wrapping_add_signed(access.displacement.into()) & !3;
             let bytes = 4 * result.len();
             if frame.window(address, Read).is_none_or(|window| window.end - address < bytes as u64) {
-                let attempt = Attempt { lane: None, address, bytes: bytes as u64, writes: false };
+                let attempt = Attempt { lane: None, address, bytes: bytes as u64, writes: false, is_atomic: false };
                 if frame.launch.checks_memory
                     && !addressing::is_admitted(frame.reborrow(), instruction, Space::Global, attempt)
                 {
@@ -148,7 +148,10 @@ impl Transfer {
     fn load_lanes<E: Element>(&self, mut frame: Frame, space: Space) -> Outcome {
         let frame = &mut frame;
         for lane in lanes_of(frame.exec()) {
-            self.addressing.cell::<E>(frame, space, lane, Read)?.read(frame).put_in_lane(frame, &self.data, lane);
+            self.addressing
+                .cell::<E>(frame, space, lane, Read, false)?
+                .read(frame)
+                .put_in_lane(frame, &self.data, lane);
         }
         Ok(())
     }
@@ -158,7 +161,7 @@ impl Transfer {
         let frame = &mut frame;
         for lane in lanes_of(frame.exec()) {
             let element = E::of_lane(frame, &self.data, lane);
-            self.addressing.cell(frame, space, lane, Write)?.write(frame, element);
+            self.addressing.cell(frame, space, lane, Write, false)?.write(frame, element);
         }
         Ok(())
     }
@@ -179,7 +182,7 @@ impl Update {
         for lane in lanes_of(frame.exec()) {
             let operand = |index: usize| E::of_lane(frame, &self.operands[index], lane).to_bits();
             let (first, second) = (operand(0), operand(1));
-            let cell = self.addressing.cell::<E>(frame, space, lane, Write)?;
+            let cell = self.addressing.cell::<E>(frame, space, lane, Write, true)?;
             let is_lost = |address| self.is_on_floats && float_atomics.are_lost_at(&frame.launch.function, address);
             let old = match cell.global_address().is_some_and(is_lost) {
                 true => Ok(E::zeroed()),
