@@ -25,6 +25,9 @@ fn main() {
     println!("cargo::rustc-link-arg-cdylib=-Wl,--disable-new-dtags,-rpath,$ORIGIN");
     // Worker threads outlive any `dlclose`.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    // With this function a new thread takes the loader's lock, which a constructor that waits for the thread holds. Rust
+    // does without it.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap=__cxa_thread_atexit_impl");
     println!("cargo::rustc-link-arg-tests=-rdynamic");
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -13,8 +13,9 @@ fn main() {
     for flag in llvm_config(&["--libs", "x86codegen", "passes", "irreader"]).split_whitespace() {
         println!("cargo::rustc-link-lib=static:-bundle={}", flag.trim_start_matches("-l"));
     }
-    for library in ["stdc++", "z", "zstd"] {
-        println!("cargo::rustc-link-lib={library}");
+    // If we loaded the system's C++ library, it would hide a newer one that the program brings. `emu-isa` has zstd.
+    for library in ["stdc++", "z"] {
+        println!("cargo::rustc-link-lib=static:-bundle={library}");
     }
     println!("cargo::rerun-if-changed=build.rs");
 }

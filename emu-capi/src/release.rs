@@ -19,6 +19,12 @@ pub struct Release {
     pub launches_handles_as_addresses: bool,
     /// Whether the devices of one launch may each run another kernel.
     pub launches_unmatched_kernels: bool,
+    /// Whether a kernel's address may be launched in a stream of another device than the current one.
+    pub launches_on_other_devices: bool,
+    /// For loading a module that has no code for the device.
+    pub foreign_module: Status,
+    /// Whether a compute unit's blocks and shared memory are its own, and there are limits for pitched textures.
+    pub has_revised_properties: bool,
     /// The number that the release's headers give to a type of memory.
     pub memory_type: fn(hipMemoryType) -> hipMemoryType,
     pub describes_unknown_pointer: bool,
@@ -92,6 +98,9 @@ const HIP_6: Release = Release {
     bad_launch_shape: hipErrorInvalidValue,
     launches_handles_as_addresses: false,
     launches_unmatched_kernels: true,
+    launches_on_other_devices: true,
+    foreign_module: hipErrorNoBinaryForGpu,
+    has_revised_properties: false,
     memory_type: |kind| kind,
     describes_unknown_pointer: true,
     describes_null_pointer: false,
@@ -121,6 +130,9 @@ const HIP_7: Release = Release {
     bad_launch_shape: hipErrorInvalidConfiguration,
     launches_handles_as_addresses: true,
     launches_unmatched_kernels: false,
+    launches_on_other_devices: false,
+    foreign_module: hipErrorInvalidImage,
+    has_revised_properties: true,
     describes_null_pointer: true,
     addresses_each_axis: true,
     bad_texture: hipErrorInvalidChannelDescriptor,

@@ -16,14 +16,20 @@ struct Known {
     tracks: Vec<String>,
     #[serde(default)]
     calls: Vec<String>,
-    /// For either side.
+    /// For one side, and for the other.
     #[serde(default)]
     parts: Vec<String>,
-    /// The start of either side's version, as in `603`.
-    release: Option<u32>,
+    #[serde(default)]
+    against: Vec<String>,
+    /// For either side, as in 603 for HIP 6.3.
+    #[serde(default)]
+    releases: Vec<i32>,
     /// Unless this is set, a status is never excused.
     #[serde(default)]
     status: bool,
+    /// Whether the tracks are conformance tests that AMD's runtime fails. All of their differences are excused.
+    #[serde(default)]
+    fails: bool,
 }
 
 #[derive(Deserialize)]
@@ -31,21 +37,33 @@ struct List {
     known: Vec<Known>,
 }
 
+static LIST: LazyLock<List> = LazyLock::new(|| toml::from_str(include_str!("../known.toml")).expect("tests read it"));
+
+impl Known {
+    fn concerns(&self, track: &str, versions: &[i32]) -> bool {
+        let is_listed = |version: &i32| self.releases.contains(&(version / 100_000));
+        fits(&self.tracks, track) && (self.releases.is_empty() || versions.iter().any(is_listed))
+    }
+}
+
+fn fits(patterns: &[String], text: &str) -> bool {
+    patterns.is_empty() || patterns.iter().any(|pattern| WildMatch::new(pattern).matches(text))
+}
+
 pub fn reason_for(difference: &Difference, versions: [i32; 2]) -> Option<&'static str> {
-    static LIST: LazyLock<List> =
-        LazyLock::new(|| toml::from_str(include_str!("../known.toml")).expect("tests read it"));
-    let any = |patterns: &[String], text: &str| {
-        patterns.is_empty() || patterns.iter().any(|it| WildMatch::new(it).matches(text))
-    };
     let is_status = difference.sides.iter().any(|side| side.contains("hipSuccess") || side.contains("hipError"));
     let explains = |known: &&Known| {
-        any(&known.tracks, &difference.track)
-            && any(&known.calls, &difference.call)
-            && difference.sides.iter().any(|side| any(&known.parts, side))
-            && known
-                .release
-                .is_none_or(|it| versions.iter().any(|version| version.to_string().starts_with(&it.to_string())))
-            && (known.status || !is_status)
+        known.concerns(&difference.track, &versions)
+            && fits(&known.calls, &difference.call)
+            && [0, 1]
+                .iter()
+                .any(|&it| fits(&known.parts, &difference.sides[it]) && fits(&known.against, &difference.sides[1 - it]))
+            && (known.status || known.fails || !is_status)
     };
     LIST.known.iter().find(explains).map(|known| known.reason.as_str())
+}
+
+/// Why a conformance test may fail on that version of AMD's runtime, if it may.
+pub fn known_failure(test: &str, version: i32) -> Option<&'static str> {
+    LIST.known.iter().find(|known| known.fails && known.concerns(test, &[version])).map(|known| known.reason.as_str())
 }

@@ -8,4 +8,5 @@ mod known;
 mod recording;
 
 pub use difference::{Difference, compare_tracks};
+pub use known::known_failure;
 pub use recording::{Header, Observation, Recording, append, header_line, observation_line, without_addresses};

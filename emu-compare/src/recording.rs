@@ -96,26 +96,26 @@ impl Recording {
     }
 
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        let mut recording = None;
+        let mut recording = Self::default();
         for (number, line) in
             (1..).zip(text.trim_start_matches('\u{feff}').lines()).filter(|(_, line)| !line.trim().is_empty())
         {
-            match (serde_json::from_str(line), &mut recording) {
-                (Ok(Line::Header { format: FORMAT, header: Some(header) }), _) => {
-                    recording.get_or_insert_with(Self::default).header = header;
-                }
-                (Ok(Line::Header { format, .. }), _) if format > FORMAT => {
+            match serde_json::from_str(line) {
+                Ok(Line::Header { format: FORMAT, header: Some(header) }) => recording.header = header,
+                Ok(Line::Header { format, .. }) if format > FORMAT => {
                     return Err(format!("{number}: format {format} needs a later hipemu"));
                 }
-                (Ok(Line::Observation { track, step, observation }), Some(Self { tracks, .. })) => {
-                    let track = tracks.entry(track).or_default();
+                Ok(Line::Observation { track, step, observation }) => {
+                    let track = recording.tracks.entry(track).or_default();
                     track.truncate(step);
                     track.push(observation);
                 }
                 _ => return Err(format!("{number}: this is not a line of a recording")),
             }
         }
-        recording.filter(|it| !it.tracks.is_empty()).ok_or("1: nothing was recorded".into())
+        Some(recording)
+            .filter(|it| !it.header.runtime.is_empty() && !it.tracks.is_empty())
+            .ok_or("1: nothing was recorded".into())
     }
 }
 

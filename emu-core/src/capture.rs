@@ -107,7 +107,7 @@ impl Captures {
 
     /// Whether the null stream would have to wait for a stream that is being captured.
     pub fn block_null_stream(&self) -> bool {
-        self.active.lock().iter().any(|capture| capture.has_blocking_stream)
+        self.active.lock().iter().any(|capture| capture.has_blocking_stream && !capture.is_invalidated)
     }
 
     pub(crate) fn includes(&self, stream: StreamId) -> bool {

@@ -40,11 +40,13 @@ impl Event {
     /// Waits for the latest record. An event that was never recorded is complete.
     pub fn synchronize(&self) -> Result<()> {
         let reached = self.completion()?;
+        if reached.as_ref().is_some_and(|reached| reached.stream() != self.device.null_stream().id()) {
+            self.device.runtime().captures().forbid_unsafe_call()?;
+        }
         self.shared_wait().into_iter().for_each(|wait| wait());
-        let Some(reached) = reached else { return Ok(()) };
-        self.device.runtime().scheduler.wait_for_all(std::slice::from_ref(&reached));
+        reached.iter().for_each(|reached| self.device.runtime().scheduler.wait_for_all(std::slice::from_ref(reached)));
         self.device.release_pool_memory();
-        self.take_fault(&reached)
+        reached.map_or(Ok(()), |reached| self.take_fault(&reached))
     }
 
     /// Like [`synchronize`](Self::synchronize), but fails with [`Error::NotReady`] instead of waiting.
@@ -71,6 +73,10 @@ impl Event {
         let times = [start, end].map(|point| self.has_passed(&point).then(|| point.time()).flatten());
         let (start, end) = times[0].zip(times[1]).ok_or(Error::NotReady)?;
         Ok(((end - start).as_secs_f64() - (start - end).as_secs_f64()) * 1e3)
+    }
+
+    pub fn is_captured(&self) -> bool {
+        matches!(self.record(), Record::Captured(_))
     }
 
     pub(crate) fn record(&self) -> Record {

@@ -142,7 +142,7 @@ impl Runtime {
     /// Frees pool or graph memory in the order of `stream`, without waiting. Other memory is freed as by
     /// [`free`](Self::free). Only the freeing of graph memory can be captured.
     pub fn free_async(&self, address: u64, stream: &Stream) -> Result<()> {
-        if stream.is_capturing() {
+        if stream.takes_nodes()? {
             return stream.enqueue(Operation::Free(GraphMemory::at(self, address)?));
         }
         self.settle_loan(address, Reusable::InOrderOf(stream))
@@ -197,6 +197,7 @@ impl Runtime {
             (Loan::Plain(allocation), _) => {
                 let device = self.device(allocation.info().device)?;
                 device.wait_until_idle();
+                device.release_pool_memory();
                 self.observer().inspect(|observer| observer.freed(address, None));
                 device.runtime().release(allocation);
             }
@@ -212,6 +213,7 @@ impl Runtime {
             (Loan::Pooled(pool), Reusable::InOrderOf(stream)) => pool.take_back(address, Some(stream.mark())),
             (Loan::Pooled(pool), Reusable::OnceIdle) => {
                 pool.device().wait_until_idle();
+                pool.device().release_pool_memory();
                 pool.take_back(address, None);
             }
         }

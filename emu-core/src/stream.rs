@@ -203,6 +203,11 @@ impl Stream {
         self.captures().includes(self.id)
     }
 
+    /// Like [`is_capturing`](Self::is_capturing), but fails if the capture has been invalidated.
+    pub fn takes_nodes(&self) -> Result<bool> {
+        Ok(self.captures().position(self.id)?.is_some())
+    }
+
     /// Changes which nodes the next captured operation will depend on.
     pub fn change_capture_dependencies(&self, change: impl FnOnce(&mut Vec<NodeId>)) -> Result<()> {
         self.captures().change_frontier(self.id, change)

@@ -126,7 +126,7 @@ fn describe_gpu(device: &Device, attribute: u32, value: &Value) -> Result {
         16 | 0xA004 | 0xA112 => value.set(device.slot() as u32 + 1), // NODE, DRIVER_NODE_ID, DRIVER_UID
         18 => value.set([16 << 10, model.l2_cache_bytes, 0, 0]),     // CACHE_SIZE
         19 => value.set(Agent::of(Place::Device(device.ordinal()))), // ISA
-        20 => value.set(extensions(model.has_images)),               // EXTENSIONS
+        20 => value.set(extensions(true)),                           // EXTENSIONS, also where every limit is 0
         24 | 0xA010 => value.set(1u8),                               // FAST_F16_OPERATION, COOPERATIVE_QUEUES
         0x3000 | 0x3001 => value.set(side),                          // IMAGE_1D_MAX_ELEMENTS, IMAGE_1DA_MAX_ELEMENTS
         0x3002 => value.set(u32::MAX * u32::from(model.has_images)), // IMAGE_1DB_MAX_ELEMENTS
@@ -146,13 +146,21 @@ fn describe_gpu(device: &Device, attribute: u32, value: &Value) -> Result {
         0xA00C | 0xA111 => value.set(model.dies),          // NUM_SHADER_ENGINES, NUM_XCC
         0xA00D => value.set(1u32),                         // NUM_SHADER_ARRAYS_PER_SE
         0xA011 => value.set_text(&format!("GPU-{}", device.uuid()), 21), // UUID
-        0xA013 => value.set(0u8),                          // SVM_DIRECT_HOST_ACCESS
+        0xA013 => value.set(u8::from(model.is_integrated)), // SVM_DIRECT_HOST_ACCESS
         0xA015 => value.set(device.free_bytes()),          // MEMORY_AVAIL
         0xA016 => value.set(u64::from(model.wall_clock_khz) * 1000), // TIMESTAMP_FREQUENCY
         0xA10A => value.set(COPY_ENGINES),                 // NUM_SDMA_ENG
         0xA114 => value.set(u64::from(model.is_integrated) << 1), // MEMORY_PROPERTIES: bit 1 is AGENT_IS_APU
+        0xA116 => value.set(model.max_scratch_bytes()),    // SCRATCH_LIMIT_MAX
+        0xA117 => value.set(device.settings().kept_scratch_bytes), // SCRATCH_LIMIT_CURRENT
         _ => Err(Status::ERROR_INVALID_ARGUMENT),
     }
+}
+
+#[hsa_api]
+fn hsa_amd_agent_set_async_scratch_limit(agent: Agent, bytes: u64) -> Result {
+    require(bytes <= agent.gpu()?.model().max_scratch_bytes())?;
+    agent.gpu().map(|device| device.settings().kept_scratch_bytes = bytes)
 }
 
 #[hsa_api]

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::ffi::c_char;
 
-use emu_core::Place;
-use emu_engine::{Function, LoadError, Module};
+use emu_core::{Access, Place};
+use emu_engine::{Function, LoadError, Module, Variable};
 
 use crate::prelude::*;
 
@@ -20,6 +20,7 @@ struct Symbol {
     agent: Agent,
     name: String,
     size: u64,
+    is_constant: bool,
 }
 
 impl Symbol {
@@ -62,12 +63,19 @@ fn hsa_executable_load_agent_code_object(
         LoadError::Format(error) => Status::ERROR_INVALID_CODE_OBJECT.announced(error),
         LoadError::Runtime(error) => error.into(),
     })?;
-    EXECUTABLES.with(executable, |handles| {
-        for (name, variable) in module.variable_names().filter_map(|name| Some((name, module.variable(name)?))) {
-            let symbol = Symbol { module: module.clone(), agent, name: name.into(), size: variable.size };
-            handles.insert((agent.0, name.into()), SYMBOLS.add_as(variable.address, symbol));
-        }
-    })?;
+    let (device, mut handles) = (agent.gpu()?, Vec::new());
+    for (name, Variable { address, size }) in module.variable_names().filter_map(|it| Some((it, module.variable(it)?)))
+    {
+        let is_constant = !device.permissions().allows(address, 1, Access::Write);
+        let symbol = Symbol { module: module.clone(), agent, name: name.into(), size, is_constant };
+        handles.push(((agent.0, name.into()), SYMBOLS.add_as(address, symbol)));
+    }
+    // AMD's runtime sets constants with a kernel.
+    handles
+        .first()
+        .map(|&(_, address)| runtime()?.memory().share(address, device.ordinal()).map_err(Status::from))
+        .transpose()?;
+    EXECUTABLES.with(executable, |known| known.extend(handles))?;
     let _it_may_be_null = loaded.set(executable);
     Ok(())
 }
@@ -110,13 +118,12 @@ fn hsa_executable_iterate_symbols(
 #[hsa_api]
 fn hsa_executable_symbol_get_info(handle: u64, attribute: u32, value: Value) -> Result {
     let symbol = SYMBOLS.get(handle)?;
-    let is_writable = symbol.agent.gpu()?.permissions().allows(handle, 1, emu_core::Access::Write);
     match (attribute, symbol.function().as_ref().map(Function::info)) {
         (0, kernel) => value.set(u32::from(kernel.is_some())),  // TYPE
         (1, _) => value.set(symbol.name.len() as u32),          // NAME_LENGTH
         (2, _) => value.set_bytes(symbol.name.as_bytes()),      // NAME
         (9, None) => value.set(symbol.size as u32),             // VARIABLE_SIZE
-        (10, None) => value.set(u8::from(!is_writable)),        // VARIABLE_IS_CONST
+        (10, None) => value.set(u8::from(symbol.is_constant)),  // VARIABLE_IS_CONST
         (11, Some(kernel)) => value.set(kernel.argument_bytes), // KERNEL_KERNARG_SEGMENT_SIZE
         (12, Some(_)) => value.set(16u32),                      // KERNEL_KERNARG_SEGMENT_ALIGNMENT
         (13, Some(kernel)) => value.set(kernel.shared_bytes),   // KERNEL_GROUP_SEGMENT_SIZE

@@ -59,6 +59,9 @@ fn hsa_amd_svm_attributes_set(address: u64, size: u64, list: Array<Attribute>, c
 
 #[hsa_api]
 fn hsa_amd_svm_attributes_get(address: u64, size: u64, list: Array<Attribute>, count: usize) -> Result {
+    if count == 0 {
+        return Ok(());
+    }
     let known = runtime()?.memory().range_attributes(address, size)?;
     let answer = |Attribute { name, value }| {
         let value = match name {

@@ -76,7 +76,7 @@ fn hsa_system_extension_supported(extension: u16, major: u16, _minor: u16, is_su
 
 #[hsa_api]
 fn hsa_agent_extension_supported(extension: u16, agent: Agent, major: u16, _minor: u16, answer: Out<bool>) -> Result {
-    answer.set(extension == IMAGES && major == 1 && agent.device()?.is_some_and(|device| device.model().has_images))
+    answer.set(extension == IMAGES && major == 1 && agent.device()?.is_some())
 }
 
 /// Of the loader's functions there is only the first. The rest of its table is null.

@@ -17,7 +17,7 @@ macro_rules! unsupported {
 
 unsupported! {
     hsa_agent_get_exception_policies hsa_agent_iterate_caches hsa_agent_iterate_regions
-    hsa_agent_major_extension_supported hsa_amd_agent_set_async_scratch_limit hsa_amd_ais_file_read
+    hsa_agent_major_extension_supported hsa_amd_ais_file_read
     hsa_amd_ais_file_write hsa_amd_async_function hsa_amd_coherency_get_type hsa_amd_coherency_set_type
     hsa_amd_deregister_deallocation_callback hsa_amd_image_create hsa_amd_image_get_info_max_dim
     hsa_amd_interop_map_buffer hsa_amd_interop_unmap_buffer hsa_amd_ipc_signal_attach hsa_amd_ipc_signal_create

@@ -1,16 +1,19 @@
 //! Reserved addresses, and the physical memory that is mapped into them.
 
 use std::os::fd::IntoRawFd;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use emu_core::{Access, PhysicalMemory};
+use emu_core::{Access, Allocation, MemoryKind, PhysicalMemory};
 
 use crate::boundary;
 use crate::pool::Pool;
 use crate::prelude::*;
 
-/// Each with how often the program holds it. A handle is the address of its object, and so outlives its last release for
-/// as long as the memory is mapped.
+/// Each with how often the program holds it. A handle outlives its last release for as long as the memory is mapped.
 static HANDLES: Table<(Arc<PhysicalMemory>, u32)> = Table::new(Status::ERROR_INVALID_ALLOCATION);
+
+/// Reservations that are usable as they are. HIP 7 makes managed memory of them.
+static PLAIN_RANGES: Table<Allocation> = Table::new(Status::ERROR_INVALID_ALLOCATION);
 
 /// `hsa_access_permission_t` has a bit for reading and one for writing.
 const PERMISSIONS: [Option<Access>; 4] = [None, Some(Access::Read), Some(Access::Write), Some(Access::Write)];
@@ -22,9 +25,23 @@ struct Grant {
     agent: Agent,
 }
 
-fn retain(physical: Arc<PhysicalMemory>) -> u64 {
-    let handle = Arc::as_ptr(&physical) as u64;
-    HANDLES.with(handle, |(_, count)| *count += 1).map_or_else(|_| HANDLES.add_as(handle, (physical, 1)), |()| handle)
+/// The note of our physical memory.
+struct Handle(u64);
+
+impl Handle {
+    const MAX_BYTES: u64 = 1 << 40;
+
+    /// AMD's runtime takes a handle for an address, with the whole allocation behind it. No pointer looks like these.
+    fn new(size: u64) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1 << 60);
+        Self(NEXT.fetch_add(size.min(Self::MAX_BYTES), Relaxed))
+    }
+}
+
+fn retain(physical: Arc<PhysicalMemory>) -> Result<u64> {
+    let &Handle(handle) = physical.note().ok_or(Status::ERROR_INVALID_ALLOCATION)?;
+    HANDLES.with(handle, |(_, count)| *count += 1).unwrap_or_else(|_| _ = HANDLES.add_as(handle, (physical, 1)));
+    Ok(handle)
 }
 
 #[hsa_api]
@@ -33,24 +50,29 @@ fn hsa_amd_vmem_address_reserve(address: Out<u64>, size: u64, wish: u64, flags: 
 }
 
 #[hsa_api]
-fn hsa_amd_vmem_address_reserve_align(address: Out<u64>, size: u64, wish: u64, alignment: u64, _flags: u64) -> Result {
+fn hsa_amd_vmem_address_reserve_align(address: Out<u64>, size: u64, wish: u64, alignment: u64, flags: u64) -> Result {
+    const NO_REGISTER: u64 = 1;
+    if flags & NO_REGISTER != 0 {
+        let allocation = runtime()?.device(0)?.allocate(MemoryKind::Managed, size, 0)?;
+        return address.set_with(|| Ok(PLAIN_RANGES.add_as(allocation.address(), allocation)));
+    }
     address.set_with(|| Ok(runtime()?.memory().reserve(size, alignment, wish)?))
 }
 
 #[hsa_api]
 fn hsa_amd_vmem_address_free(address: u64, _size: u64) -> Result {
-    Ok(runtime()?.memory().end_reservation(address).map(drop)?)
+    PLAIN_RANGES.remove(address).map(drop).or_else(|_| Ok(runtime()?.memory().end_reservation(address).map(drop)?))
 }
 
 #[hsa_api]
 fn hsa_amd_vmem_handle_create(pool: Pool, size: u64, _kind: u32, _flags: u64, handle: Out<u64>) -> Result {
     let (device, kind) = pool.source()?;
-    handle.set_with(|| Ok(retain(PhysicalMemory::new(device, kind, size, ())?)))
+    handle.set_with(|| retain(PhysicalMemory::new(device, kind, size, Handle::new(size))?))
 }
 
 #[hsa_api]
 fn hsa_amd_vmem_retain_alloc_handle(handle: Out<u64>, address: u64) -> Result {
-    handle.set_with(|| Ok(retain(runtime()?.memory().physical_at(address)?)))
+    handle.set_with(|| retain(runtime()?.memory().physical_at(address)?))
 }
 
 #[hsa_api]
@@ -94,6 +116,6 @@ fn hsa_amd_vmem_export_shareable_handle(descriptor: Out<i32>, handle: u64, _flag
 
 #[hsa_api]
 fn hsa_amd_vmem_import_shareable_handle(descriptor: i32, handle: Out<u64>) -> Result {
-    handle
-        .set_with(|| Ok(retain(PhysicalMemory::import(runtime()?.device(0)?, boundary::descriptor(descriptor)?, ())?)))
+    let (file, note) = (boundary::descriptor(descriptor)?, Handle::new(Handle::MAX_BYTES));
+    handle.set_with(|| retain(PhysicalMemory::import(runtime()?.device(0)?, file, note)?))
 }

@@ -18,11 +18,19 @@ const PROFILE_DIR: &str = env!("PROFILE_DIR");
 
 /// The prefix of the HIP toolchain, which is installed on first use. AMD's headers are in its `include`.
 pub fn toolchain() -> &'static Path {
-    static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
-        let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tools/hip-toolchain");
-        run(&mut Command::new(script)).trim_end().into()
-    });
+    static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| run(&mut script("hip-toolchain")).trim_end().into());
     &PREFIX
+}
+
+/// The prefix of AMD's HIP 6.3 runtime, which is installed on first use.
+pub fn rocm_runtime() -> &'static Path {
+    static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| run(&mut script("rocm-runtime")).trim_end().into());
+    &PREFIX
+}
+
+/// A command for one of the scripts in `tools`.
+pub fn script(name: &str) -> Command {
+    Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("../tools").join(name))
 }
 
 /// A command for one of the toolchain's programs: `hipcc`, `llvm-objdump` or `llvm-mc`.

@@ -141,7 +141,7 @@ fn a_count_of_bytes_copies_a_whole_array() {
     assert_eq!(memory.peek(), [0, 1, 2, 3]);
 }
 
-#[hip_test(not_on_rocm = "AMD's runtime copies only whole arrays this way")]
+#[hip_test]
 fn a_count_of_bytes_runs_on_into_the_next_row() {
     let (array, memory) = (Array::counting([3, 2, 0], 0), Buffer::pageable(&[-1, -2]));
     hipMemcpyToArray(array.handle, 8, 0, memory.address, 8, hipMemcpyHostToDevice).unwrap();
@@ -209,7 +209,7 @@ fn a_captured_copy_reads_its_array_at_each_launch() {
     assert_eq!(memory.peek(), [8, 9]);
 }
 
-#[hip_test(not_on_rocm = "AMD's runtime has mipmaps only on Windows")]
+#[hip_test]
 fn each_level_of_a_mipmap_is_half_the_size_of_the_last() {
     let create = |out, levels, flags| hipMallocMipmappedArray(out, &floats(), extent([9, 2, 4]), levels, flags);
     assert_eq!(create(somewhere(), 5, 0), hipErrorInvalidValue);

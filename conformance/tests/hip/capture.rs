@@ -288,3 +288,21 @@ fn an_external_record_or_wait_is_captured_as_a_node() {
     assert!(gate.holds_up(|| hipEventSynchronize(reached).unwrap()));
     assert_eq!(hipEventRecordWithFlags(reached, stream, 2), hipErrorInvalidValue);
 }
+
+#[hip_test]
+fn waiting_for_another_streams_event_invalidates_a_capture() {
+    let (stream, earlier) = (stream(), recorded(stream()));
+    hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal).unwrap();
+    assert_eq!(hipEventSynchronize(earlier), hipErrorStreamCaptureUnsupported);
+    assert_eq!(get(|status| hipStreamIsCapturing(stream, status)), hipStreamCaptureStatusInvalidated);
+}
+
+#[hip_test]
+fn an_invalidated_capture_refuses_even_empty_work_and_frees_the_null_stream() {
+    let (stream, number) = (blocking_stream(), Buffer::device(&[0]));
+    hipStreamBeginCapture(stream, hipStreamCaptureModeRelaxed).unwrap();
+    assert_eq!(hipMemsetAsync(number.address, 0, 0, stream), hipErrorInvalidValue);
+    assert_eq!(hipDeviceSynchronize(), hipErrorStreamCaptureUnsupported);
+    assert_eq!(hipMemsetAsync(number.address, 0, 0, stream), hipErrorStreamCaptureInvalidated);
+    assert_eq!(get(|status| hipStreamIsCapturing(NULL_STREAM, status)), hipStreamCaptureStatusNone);
+}

@@ -54,7 +54,7 @@ fn a_primary_context_becomes_active_with_its_first_allocation_and_survives_a_res
     assert_eq!(buffer.read(), [5]);
 }
 
-#[hip_test(not_on_rocm = "it supports none of these calls")]
+#[hip_test]
 fn a_context_has_the_settings_and_the_work_of_its_device() {
     let context = get(|context| hipCtxCreate(context, hipDeviceScheduleYield, 0));
     assert_eq!(get(hipCtxGetFlags), hipDeviceScheduleYield);

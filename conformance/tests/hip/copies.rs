@@ -175,10 +175,11 @@ fn a_large_asynchronous_copy_from_pageable_memory_waits() {
 fn pageable_memory_has_been_read_when_an_asynchronous_copy_returns() {
     let (stream, to, from) = (stream(), Buffer::device(&[0]), Buffer::pageable(&[1]));
     // Whether the call waits or stages the data differs between releases.
-    Gate::on(stream).holds_up(|| {
+    let copy = || {
         copy_async(to, from, stream).unwrap();
         from.poke(0, 2);
-    });
+    };
+    unobserved(|| Gate::on(stream).holds_up(copy));
     hipStreamSynchronize(stream).unwrap();
     assert_eq!(to.read(), [1]);
 }
@@ -209,4 +210,12 @@ fn an_asynchronous_set_takes_its_turn() {
     gate.open();
     hipStreamSynchronize(stream).unwrap();
     assert_eq!(buffer.peek(), [-1]);
+}
+
+#[hip_test]
+fn a_pitched_copy_refuses_pageable_memory_that_its_kind_calls_the_devices() {
+    let (device, pageable) = (Buffer::device(&[1]), Buffer::pageable(&[2]));
+    let copy = |kind| hipMemcpy2D(device.address, 4, pageable.address, 4, 4, 1, kind);
+    assert_eq!([hipMemcpyDeviceToDevice, hipMemcpyDeviceToHost].map(copy), [hipErrorInvalidValue; 2]);
+    copy(hipMemcpyHostToDevice).unwrap();
 }

@@ -214,7 +214,7 @@ fn every_cache_config_is_accepted() {
     }
 }
 
-#[hip_test(not_on_rocm = "AMD's tests expect this, but its runtime stores no cache config")]
+#[hip_test]
 fn the_cache_config_reads_back() {
     for _ in each_device() {
         for config in CACHE_CONFIGS {
@@ -224,7 +224,7 @@ fn the_cache_config_reads_back() {
     }
 }
 
-#[hip_test(not_on_rocm = "AMD's tests expect this, but its runtime stores no cache config")]
+#[hip_test]
 fn threads_share_the_cache_config() {
     for config in CACHE_CONFIGS {
         on_another_thread(|| hipDeviceSetCacheConfig(config)).unwrap();
@@ -232,7 +232,7 @@ fn threads_share_the_cache_config() {
     }
 }
 
-#[hip_test(not_on_rocm = "AMD's tests expect this, but its runtime refuses the value")]
+#[hip_test]
 fn an_unknown_cache_config_is_accepted_as_no_preference() {
     hipDeviceSetCacheConfig(hipFuncCachePreferEqual).unwrap();
     hipDeviceSetCacheConfig(hipFuncCache_t(u32::MAX)).unwrap();

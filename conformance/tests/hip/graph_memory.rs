@@ -150,7 +150,7 @@ fn a_node_reuses_what_an_earlier_one_freed() {
     assert_eq!([used, used_high, reserved_high], [0, over_half, over_half]);
 }
 
-#[hip_test(not_on_rocm = "its launch succeeds, and the allocation fails unreported")]
+#[hip_test]
 fn a_launch_that_needs_more_than_the_device_has_allocates_nothing() {
     let (graph, mut params) = (Graph::create(), request(properties(0).totalGlobalMem / 16 * 9));
     (0..2).for_each(|_| hipGraphAddMemAllocNode(somewhere(), graph.0, null(), 0, &mut params).unwrap());

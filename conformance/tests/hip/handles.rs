@@ -39,7 +39,7 @@ fn a_bad_stream_is_an_invalid_handle_to_waits_and_pools() {
     }
 }
 
-#[hip_test(not_on_rocm = "AMD's runtime dereferences the handle")]
+#[hip_test]
 fn a_bad_stream_takes_no_work() {
     let number = Buffer::pinned(&[0]);
     let function = host_function(host_digit(number, 1));
@@ -72,7 +72,7 @@ fn destroying_a_bad_event_is_a_destroyed_context() {
     }
 }
 
-#[hip_test(not_on_rocm = "AMD's runtime dereferences the handle")]
+#[hip_test]
 fn a_bad_event_is_refused() {
     for event in bad(event(), hipEventDestroy) {
         assert_all_fail(&[
@@ -93,7 +93,7 @@ fn one_type_of_handle_does_not_pass_for_another() {
     assert_eq!(hipMemPoolDestroy(stream.cast()), hipErrorInvalidValue);
 }
 
-#[hip_test(not_on_rocm = "AMD's handles are addresses, which its allocator reuses")]
+#[hip_test]
 fn a_stale_handle_does_not_come_to_name_a_new_object() {
     let stale = stream();
     hipStreamDestroy(stale).unwrap();
@@ -117,7 +117,7 @@ fn destroying_a_bad_pool_is_an_invalid_value() {
     }
 }
 
-#[hip_test(not_on_rocm = "AMD's runtime dereferences the handle")]
+#[hip_test]
 fn a_bad_pool_is_refused() {
     for pool in bad(Pool::create(0).0, hipMemPoolDestroy) {
         assert_all_fail(&[
@@ -147,7 +147,7 @@ fn a_bad_graph_cannot_be_cloned_or_destroyed() {
     }
 }
 
-#[hip_test(not_on_rocm = "AMD's runtime dereferences the handle")]
+#[hip_test]
 fn a_bad_graph_is_refused() {
     for graph in bad(Graph::create().0, hipGraphDestroy) {
         assert_all_fail(&[
@@ -189,7 +189,7 @@ fn a_null_module_or_function_is_an_invalid_handle() {
     assert_eq!(status, hipErrorInvalidHandle);
 }
 
-#[hip_test(not_on_rocm = "AMD's runtime dereferences the handle")]
+#[hip_test]
 fn a_foreign_function_is_refused() {
     let foreign = Buffer::pageable(&[0; 1024]).address.cast();
     assert_all_fail(&[

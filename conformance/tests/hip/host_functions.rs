@@ -62,7 +62,7 @@ fn a_callback_is_told_its_stream_and_status() {
     let (stream, arguments) = (stream(), Buffer::pinned(&[-1, -1]));
     hipStreamAddCallback(stream, Some(store_arguments), arguments.address, 0).unwrap();
     hipStreamSynchronize(stream).unwrap();
-    assert_eq!(arguments.peek(), [0, stream.addr() as i32]);
+    assert_eq!(unobserved(|| arguments.peek()), [0, stream.addr() as i32]);
 }
 
 #[hip_test]
@@ -84,7 +84,7 @@ fn host_functions_that_run_in_turn_share_a_thread() {
     assert!(receiver.iter().take(19).all(|id| id == first));
 }
 
-#[hip_test(not_on_rocm = "one thread runs the host functions of all streams")]
+#[hip_test]
 fn host_functions_of_different_streams_can_wait_for_one_another() {
     let barrier = std::sync::Arc::new(std::sync::Barrier::new(8));
     for barrier in std::iter::repeat_n(barrier, 8) {

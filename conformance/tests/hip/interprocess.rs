@@ -56,7 +56,7 @@ fn memory_stays_open_at_one_address_until_its_last_close() {
     child.join();
 }
 
-#[hip_test(not_on_rocm = "a small allocation shares its handle with its neighbours")]
+#[hip_test]
 fn a_freed_allocation_is_cut_off_from_those_who_had_it() {
     if let Some(parent) = Partner::parent() {
         let handle = parent.receive();

@@ -196,7 +196,7 @@ fn registered_ranges_may_repeat_and_overlap() {
     hipHostUnregister(buffer.address).unwrap();
 }
 
-#[hip_test(not_on_rocm = "it remembers the attribute, but does not wait")]
+#[hip_test]
 fn a_synchronous_allocation_makes_copies_wait() {
     let (from, to) = (Buffer::device(&[1]), Buffer::device(&[0]));
     let set = |address| hipPointerSetAttribute([1].as_ptr().cast(), HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS, address);

@@ -149,7 +149,7 @@ fn a_bundle_needs_code_for_the_device() {
     assert_eq!(load_file(somewhere(), &module_file("bundle-for-another-gpu")), hipErrorNoBinaryForGpu);
 }
 
-#[hip_test(not_on_rocm = "AMD's runtime reads past the end of the file")]
+#[hip_test]
 fn a_truncated_code_object_is_an_invalid_image() {
     let whole = fs::read(module_file(&processor(0))).unwrap();
     let truncated = Path::new(env!("CARGO_TARGET_TMPDIR")).join("truncated.hsaco");

@@ -266,3 +266,25 @@ fn a_free_that_finds_more_free_than_used_memory_releases_it_despite_the_threshol
     hipFreeAsync(small, stream).unwrap();
     assert_eq!(pool.reserved(), MIB);
 }
+
+#[hip_test]
+fn the_maximum_size_counts_from_the_high_mark() {
+    let pool = Pool(get(|pool| hipMemPoolCreate(pool, &hipMemPoolProps { maxSize: 3 * MIB, ..pool_properties(0) })));
+    hipFreeAsync(pool.allocate(2 * MIB, NULL_STREAM), NULL_STREAM).unwrap();
+    hipDeviceSynchronize().unwrap();
+    assert_eq!(hipMallocFromPoolAsync(somewhere(), 2 * MIB, pool.0, NULL_STREAM), hipErrorOutOfMemory);
+}
+
+#[hip_test]
+fn any_free_that_waits_and_an_unrecorded_event_release_free_blocks() {
+    let (pool, stream) = (Pool::create(0), stream());
+    let waits: [fn(); 2] =
+        [|| hipFree(Buffer::device(&[0]).address).unwrap(), || hipEventSynchronize(event()).unwrap()];
+    for wait in waits {
+        hipFreeAsync(unobserved(|| pool.allocate(MIB, stream)), stream).unwrap();
+        poll(stream);
+        settle();
+        wait();
+        assert_eq!(pool.reserved(), 0);
+    }
+}

@@ -138,14 +138,14 @@ fn devices_share_a_managed_variable() {
     assert_eq!(Buffer::at(variable("managed_counter"), 1).peek(), [20]);
 }
 
-#[hip_test(not_on_rocm = "AMD's tests expect this, but its runtime stores no cache config")]
+#[hip_test]
 fn the_cache_config_reads_back_on_a_thread_with_another_current_device() {
     use_second_device();
     on_another_thread(|| hipDeviceSetCacheConfig(hipFuncCachePreferL1)).unwrap();
     assert_eq!(get(hipDeviceGetCacheConfig), hipFuncCachePreferL1);
 }
 
-#[hip_test(not_on_rocm = "HIP documents this, but AMD's runtime stores no cache config")]
+#[hip_test]
 fn each_device_has_its_own_cache_config() {
     use_second_device();
     hipDeviceSetCacheConfig(hipFuncCachePreferL1).unwrap();
@@ -252,7 +252,7 @@ fn small_allocations_are_open_to_a_former_peer() {
     assert_eq!(number.read(), [42]);
 }
 
-#[hip_test(not_on_rocm = "it ignores the call")]
+#[hip_test]
 fn a_context_can_be_given_access_to_a_peer() {
     let (number, peer) = (Buffer::device(&[4]), get(hipCtxGetCurrent));
     use_second_device();
@@ -262,7 +262,7 @@ fn a_context_can_be_given_access_to_a_peer() {
     assert_aborts(|| append_digit(number, 2).run());
 }
 
-#[hip_test(not_on_rocm = "HIP 6 does not support the call")]
+#[hip_test]
 fn the_first_valid_device_serves_until_one_is_chosen() {
     hipSetValidDevices([1, 0].as_mut_ptr(), 2).unwrap();
     assert_eq!(get(hipGetDevice), 1);

@@ -225,7 +225,7 @@ fn a_modules_reference_is_found_by_name_and_set_up_by_calls() {
     assert_eq!(f32::from_bits(point.read()[0] as u32), 40.);
 }
 
-#[hip_test(not_on_rocm = "AMD's runtime gets the offset wrong, refuses the default size and forgets the colour")]
+#[hip_test]
 fn a_reference_takes_any_address_in_an_allocation_and_remembers_its_border() {
     let (line, memory) = (variable("line_texture").cast::<textureReference>(), counting_memory(100));
     assert_eq!(hipBindTexture(null_mut(), line, memory.element(67), &floats(), 4), hipErrorInvalidValue);

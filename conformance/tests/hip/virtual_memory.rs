@@ -149,7 +149,7 @@ fn touching_an_unmapped_address_aborts() {
     assert_aborts(|| append_digit(number, 1).run());
 }
 
-#[hip_test(not_on_rocm = "it checks none of these")]
+#[hip_test]
 fn mappings_are_whole_reserved_and_apart() {
     let (memory, start) = (physical(CHUNK), reserved(2 * CHUNK));
     assert_eq!(hipMemMap(start, 2 * CHUNK, 0, memory, 0), hipErrorInvalidValue);
@@ -163,7 +163,7 @@ fn mappings_are_whole_reserved_and_apart() {
     assert_eq!(hipMemMapArrayAsync(somewhere(), 1, NULL_STREAM), hipErrorInvalidValue);
 }
 
-#[hip_test(not_on_rocm = "it does not count a retained handle, and reads a released one")]
+#[hip_test]
 fn a_handle_lasts_while_it_is_retained_or_mapped() {
     let memory = physical(CHUNK);
     let number = mapped(&[memory]);

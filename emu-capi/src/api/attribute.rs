@@ -116,7 +116,7 @@ fn integer(device: &Device, attribute: hipDeviceAttribute_t) -> Result<i32> {
         hipDeviceAttributeTexturePitchAlignment => clamp(has.texturePitchAlignment),
         hipDeviceAttributeTotalConstantMemory => clamp(has.totalConstMem),
         hipDeviceAttributeTotalGlobalMem => clamp(has.totalGlobalMem),
-        hipDeviceAttributeUnifiedAddressing => has.unifiedAddressing,
+        hipDeviceAttributeUnifiedAddressing => 1,
         hipDeviceAttributeVirtualMemoryManagementSupported => 1,
         hipDeviceAttributeWallClockRate => clamp(device.model().wall_clock_khz),
         hipDeviceAttributeWarpSize => has.warpSize,

@@ -16,8 +16,9 @@ type Nodes = Vec<Handle<Node>>;
 
 #[hip_api(per_thread_twin)]
 fn hipStreamBeginCapture(stream: StreamHandle, mode: hipStreamCaptureMode) -> Result<()> {
-    let stream = stream.get()?;
-    Ok(stream.begin_capture(to_mode(mode)?)?)
+    // The null stream is refused whatever the mode.
+    let mode = if stream.is_null_stream() { Ok(CaptureMode::Global) } else { to_mode(mode) };
+    Ok(stream.get()?.begin_capture(mode?)?)
 }
 
 /// No edge is special on an AMD device, so there can be no data about edges.

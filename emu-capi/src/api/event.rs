@@ -2,6 +2,7 @@
 
 use emu_core::Event;
 
+use super::pool::forbid_in_capture;
 use crate::prelude::*;
 
 #[hip_api]
@@ -49,12 +50,17 @@ fn hipEventRecordWithFlags(event: Handle<Event>, stream: StreamHandle, flags: u3
 
 #[hip_api]
 fn hipEventSynchronize(event: Handle<Event>) -> Result<()> {
-    Ok(event.get()?.synchronize()?)
+    Ok(awaitable(event)?.synchronize()?)
 }
 
 #[hip_api]
 fn hipEventQuery(event: Handle<Event>) -> Result<()> {
-    Ok(event.get()?.query()?)
+    Ok(awaitable(event)?.query()?)
+}
+
+fn awaitable(event: Handle<Event>) -> Result<Arc<Event>> {
+    let event = event.get()?;
+    (!event.is_captured()).then(forbid_in_capture).transpose().and(Ok(event))
 }
 
 #[hip_api]

@@ -145,10 +145,11 @@ impl Memset {
             runtime().captures().forbid_implicit_stream()?;
         }
         let stream = stream.get()?;
-        if self.extent().bytes() == 0 {
-            Ok(())
-        } else if stream.is_capturing() {
+        if stream.takes_nodes()? {
+            require(self.extent().bytes() > 0, "an empty set cannot be captured")?;
             Ok(stream.enqueue(self.operation()?)?)
+        } else if self.extent().bytes() == 0 {
+            Ok(())
         } else {
             Ok(stream.fill(self.fill()?, form)?)
         }

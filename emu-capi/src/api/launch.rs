@@ -34,6 +34,9 @@ fn hipExtLaunchKernel(
     _flags: u32,
 ) -> Result<()> {
     let (events, stream) = (timing_events(start, stop)?, launch_stream(stream)?);
+    if !RELEASE.launches_on_other_devices && stream.device().ordinal() != current_device().ordinal() {
+        return Err(hipErrorInvalidHandle.because("the stream is not the current device's"));
+    }
     Launch::by_address(kernel, Geometry { grid, block, shared_bytes }, arguments)?.enqueue(&stream, events)
 }
 

@@ -56,7 +56,7 @@ impl Memcpy {
         if width > 0 && height > 0 {
             check_pitch(width, to.1).and(check_pitch(width, from.1))?;
         }
-        Ok(Self::flat(to, from, width, height, kind))
+        Self::flat(to, from, width, height, kind).with_honest_kind()
     }
 
     pub fn boxed(params: hipMemcpy3DParms) -> Result<Self> {
@@ -68,7 +68,20 @@ impl Memcpy {
             require(is_within_pitch || Self(params).has_array(), "the box runs past the pitch")?;
         }
         check_kind(params.kind)?;
-        Ok(Self(params))
+        Self(params).with_honest_kind()
+    }
+
+    /// Unlike a linear copy, a pitched one believes its kind where that says "device".
+    fn with_honest_kind(self) -> Result<Self> {
+        let claims = [hipMemcpyHostToDevice, hipMemcpyDeviceToHost]
+            .map(|it| [it, hipMemcpyDeviceToDevice].contains(&self.0.kind));
+        let is_pageable = |end: End| end.array.is_null() && runtime().memory().find(end.memory.ptr.0).is_none();
+        let is_honest = self.ends().into_iter().zip(claims).all(|(end, is_device)| !(is_device && is_pageable(end)));
+        require(
+            is_honest || self.is_empty() || current_device().model().has_xnack(),
+            "the kind calls pageable memory the device's",
+        )?;
+        Ok(self)
     }
 
     /// The destination and the source.
@@ -112,10 +125,10 @@ impl Memcpy {
     }
 
     pub fn issue(self, stream: &Stream, form: CallForm) -> Result<()> {
-        if self.is_empty() {
-            Ok(())
-        } else if stream.is_capturing() {
+        if stream.takes_nodes()? {
             Ok(stream.enqueue(self.operation()?)?)
+        } else if self.is_empty() {
+            Ok(())
         } else {
             let form = if form == CallForm::Plain && self.has_array() { CallForm::WithArray } else { form };
             Ok(stream.copy(self.transfer()?, form)?)

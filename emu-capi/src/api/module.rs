@@ -2,6 +2,7 @@
 
 use emu_core::Device;
 
+use crate::boundary::error::Error;
 use crate::boundary::handle::object;
 use crate::code::{Function, Kernels, Program};
 use crate::prelude::*;
@@ -48,7 +49,11 @@ fn hipModuleLoadDataEx(
 
 fn load(image: &[u8]) -> Result<Handle<Module>> {
     let device = current_device();
-    Ok(Handle::of(Arc::new(Module { kernels: Kernels::new(Program::loaded(device, image)?), device })))
+    let mut program = Program::loaded(device, image);
+    if let Err(Error { status: status @ hipErrorNoBinaryForGpu, .. }) = &mut program {
+        *status = RELEASE.foreign_module;
+    }
+    Ok(Handle::of(Arc::new(Module { kernels: Kernels::new(program?), device })))
 }
 
 #[hip_api]

@@ -64,13 +64,13 @@ pub fn properties(device: &Device) -> hipDeviceProp_tR0600 {
     let model = device.model();
     let max_threads = DeviceModel::MAX_THREADS_PER_BLOCK as i32;
     let threads_per_compute_unit = (model.waves_per_compute_unit * model.wave_size) as i32;
-    // AMD's runtime counts four SIMDs of 64 lanes, whatever the size of a wave.
-    let registers = 4 * 64 * model.registers_per_thread() as i32;
+    // AMD's runtime counts four SIMDs of 64 lanes with 256 registers, whatever the device has.
+    let registers = 4 * 64 * 256;
     let shared_bytes = u64::from(model.shared_bytes_per_block);
     let [pci_domain, pci_bus, pci_device, _] = pci_address(device);
     let image_limits = [ArrayShape::MAX_SIDE as i32, ArrayShape::MAX_DEPTH as i32, i32::MAX];
     let [side, depth, linear] = if model.has_images { image_limits } else { [0; 3] };
-    hipDeviceProp_tR0600 {
+    let earlier = hipDeviceProp_tR0600 {
         name: padded(model.product),
         gcnArchName: padded(model.target_id),
         major: model.version.0 as i32,
@@ -146,9 +146,17 @@ pub fn properties(device: &Device) -> hipDeviceProp_tR0600 {
             * u32::from(RELEASE.advertises_pools),
         pageableMemoryAccess: model.has_xnack().into(),
         streamPrioritiesSupported: 1,
-        unifiedAddressing: 1,
+        // Unlike the attribute, this says whether the host reaches managed memory on the device.
+        unifiedAddressing: model.is_integrated.into(),
         ..Zeroable::zeroed()
-    }
+    };
+    let revised = hipDeviceProp_tR0600 {
+        maxBlocksPerMultiProcessor: model.waves_per_compute_unit as i32,
+        sharedMemPerMultiprocessor: shared_bytes,
+        maxTexture2DLinear: [side, side, 16 * side],
+        ..earlier
+    };
+    if RELEASE.has_revised_properties { revised } else { earlier }
 }
 
 fn old_properties(device: &Device) -> hipDeviceProp_tR0000 {

@@ -1,12 +1,11 @@
 //! What a program can set on the current device.
 
-use emu_core::{CacheConfig, Device};
+use emu_core::{CacheConfig, DeviceModel};
 
 use crate::boundary::error::Error;
 use crate::prelude::*;
 use crate::thread::chosen_device;
 
-const MAX_STACK_BYTES: u64 = (128 << 10) - STACK_ALIGNMENT;
 const STACK_ALIGNMENT: u64 = 16;
 
 #[hip_api]
@@ -72,8 +71,8 @@ fn hipDeviceGetLimit(value: Out<u64>, limit: hipLimit_t) -> Result<()> {
         hipLimitStackSize => Ok(settings.stack_bytes().into()),
         hipLimitMallocHeapSize => Ok(settings.heap_bytes),
         hipExtLimitScratchMin => Ok(0),
-        hipExtLimitScratchMax => Ok(max_scratch_bytes(current_device())),
-        hipExtLimitScratchCurrent => Ok(settings.kept_scratch_bytes.min(max_scratch_bytes(current_device()))),
+        hipExtLimitScratchMax => Ok(current_device().model().max_scratch_bytes()),
+        hipExtLimitScratchCurrent => Ok(settings.kept_scratch_bytes.min(current_device().model().max_scratch_bytes())),
         _ => Err(unsupported_limit()),
     })
 }
@@ -84,7 +83,7 @@ fn hipDeviceSetLimit(limit: hipLimit_t, value: u64) -> Result<()> {
     check_range(limit)?;
     match limit {
         hipLimitStackSize => {
-            require(value <= MAX_STACK_BYTES, "a stack must be smaller than 128 KiB")?;
+            require(value <= DeviceModel::MAX_STACK_BYTES, "a stack must be smaller than 128 KiB")?;
             device.settings().stack_limit = Some(value.next_multiple_of(STACK_ALIGNMENT) as u32);
         }
         hipLimitMallocHeapSize => {
@@ -92,18 +91,12 @@ fn hipDeviceSetLimit(limit: hipLimit_t, value: u64) -> Result<()> {
             device.settings().heap_bytes = value;
         }
         hipExtLimitScratchCurrent => {
-            require(value <= max_scratch_bytes(device), "the limit is above its maximum")?;
+            require(value <= device.model().max_scratch_bytes(), "the limit is above its maximum")?;
             device.settings().kept_scratch_bytes = value;
         }
         _ => return Err(unsupported_limit()),
     }
     Ok(())
-}
-
-/// The largest stack, for each thread that the device can hold.
-fn max_scratch_bytes(device: &Device) -> u64 {
-    let model = device.model();
-    MAX_STACK_BYTES * u64::from(model.compute_units * model.waves_per_compute_unit * model.wave_size)
 }
 
 fn check_range(limit: hipLimit_t) -> Result<()> {

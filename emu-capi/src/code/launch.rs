@@ -95,7 +95,7 @@ impl Launch {
 
     /// Records the first of `events` ahead of the kernel and the second behind it, unless the launch is refused.
     pub fn enqueue(&self, stream: &Stream, events: [Option<Arc<Event>>; 2]) -> Result<()> {
-        let operation = match stream.is_capturing() {
+        let operation = match stream.takes_nodes()? {
             true => self.operation(stream.device())?,
             false => Operation::Kernel(self.bind(self.function.on(stream.device())?)?.0),
         };

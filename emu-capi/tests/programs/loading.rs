@@ -32,6 +32,12 @@ fn constructors_and_destructors_run_each_time_that_code_is_opened_and_closed() {
 }
 
 #[test]
+fn a_constructor_can_wait_for_work_while_its_library_is_being_opened() {
+    let object = source("working_constructor").target("gfx90a").shared_library();
+    assert_eq!(run_cleanly(program("working_constructor").arg(object)), "worked\nworked\n");
+}
+
+#[test]
 fn hip_7_has_libraries_and_launch_attributes() {
     let outcome = run_as_with(7, "hip_7_launches", |command| command.arg(bundle()).envs([TWO_DEVICES]));
     assert!(outcome.status.success() && outcome.stdout == "last seed 41\n".repeat(4), "{outcome:#?}");

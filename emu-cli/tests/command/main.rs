@@ -2,11 +2,13 @@
 
 mod cache;
 mod checks;
+mod discovery;
 mod examples;
 mod inspect;
 mod loading;
 mod options;
 mod process;
+mod rocm;
 
 use std::{
     ffi::OsStr,

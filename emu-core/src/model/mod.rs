@@ -42,6 +42,7 @@ const MAX_COMPUTE_UNITS: u32 = 1024;
 const MEMORY_BYTES: std::ops::RangeInclusive<u64> = 1 << 20..=1 << 40;
 
 impl DeviceModel {
+    pub const MAX_STACK_BYTES: u64 = (128 << 10) - 16;
     pub const MAX_THREADS_PER_BLOCK: u32 = 1024;
 
     /// The processor alone, such as `gfx90a`.
@@ -76,6 +77,11 @@ impl DeviceModel {
     /// The most that one thread can have, accumulators included.
     pub fn registers_per_thread(&self) -> u32 {
         if self.wave_size == 64 { self.registers_per_simd } else { 256 }
+    }
+
+    /// The largest stack, for each thread that the device can hold.
+    pub fn max_scratch_bytes(&self) -> u64 {
+        Self::MAX_STACK_BYTES * u64::from(self.compute_units * self.waves_per_compute_unit * self.wave_size)
     }
 
     /// How many blocks one compute unit holds, as far as their threads and shared memory decide it.

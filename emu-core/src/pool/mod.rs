@@ -205,7 +205,8 @@ impl MemPool {
     }
 
     fn grow(&self, heap: &mut Heap, size: u64) -> Result<Allocation> {
-        if self.max_bytes.is_some_and(|max| heap.usage.reserved.saturating_add(size) > max) {
+        // AMD's runtime counts from the high mark.
+        if self.max_bytes.is_some_and(|max| heap.usage.reserved_high.saturating_add(size) > max) {
             return Err(Error::OutOfMemory);
         }
         let mut allocation = self.device.allocate(MemoryKind::Device, size, 0)?;

@@ -13,7 +13,15 @@ type Action = (&'static str, fn(&mut Turn) -> Option<hipError_t>);
 
 pub const FAMILIES: [&[Action]; 6] = [STREAMS, POOLS, COPIES, CAPTURE, GRAPHS, USER_OBJECTS];
 
-const RECORD: Action = ("hipEventRecord", |turn| Some(hipEventRecord(turn.event(), turn.stream())));
+const RECORD: Action = ("hipEventRecord", |turn| {
+    let (event, stream) = (turn.event(), turn.stream());
+    if is_captured(stream) {
+        // AMD's runtime would go on using the nodes of the event's earlier capture.
+        let capture = get(|id| hipStreamGetCaptureInfo(stream, &mut hipStreamCaptureStatus(0), id));
+        (*turn.world.captures_of_events.entry(event).or_insert(capture) == capture).then_some(())?;
+    }
+    Some(hipEventRecord(event, stream))
+});
 const WAIT: Action = ("hipStreamWaitEvent", |turn| Some(hipStreamWaitEvent(turn.stream(), turn.event(), 0)));
 const SYNCHRONIZE: Action = ("hipStreamSynchronize", |turn| Some(hipStreamSynchronize(turn.stream())));
 const LAUNCH: Action = ("hipLaunchKernel", |turn| Some(counting_kernel(turn).on(turn.stream())));
@@ -21,7 +29,11 @@ const INSTANTIATE: Action = ("hipGraphInstantiate", |turn| {
     let (graph, slot) = (turn.graph(), turn.slot("executable"));
     create(&mut turn.world.executables[slot], |out| hipGraphInstantiate(out, graph, null_mut(), null_mut(), 0))
 });
-const LAUNCH_GRAPH: Action = ("hipGraphLaunch", |turn| Some(hipGraphLaunch(turn.executable(), turn.stream())));
+const LAUNCH_GRAPH: Action = ("hipGraphLaunch", |turn| {
+    let (executable, stream) = (turn.executable(), turn.stream());
+    // HIP 6.3 would run it, and not capture it.
+    (!is_captured(stream)).then(|| hipGraphLaunch(executable, stream))
+});
 const CLONE: Action = ("hipGraphClone", |turn| {
     let (graph, slot) = (turn.graph(), turn.draw("clone", 0..=1));
     create(&mut turn.world.graphs[slot], |out| hipGraphClone(out, graph))
@@ -76,11 +88,11 @@ const ALLOCATE: Action = ("hipMallocFromPoolAsync", |turn| {
     let bytes = turn.choose("KiB", &[15, 16, 17, 18, 32, 64]) * 1024 + turn.position;
     // A capture's block is not the sequence's to free.
     let call = |out| hipMallocFromPoolAsync(out, bytes, pool, stream);
-    (!is_captured(stream)).then(|| create(&mut turn.world.blocks[slot], call))?.inspect(|_| note_pools(turn))
+    (!is_captured(stream)).then(|| create(&mut turn.world.blocks[slot], call))?.inspect(|_| note_pool(turn))
 });
 const FREE: Action = ("hipFreeAsync", |turn| {
     let (slot, stream) = (turn.draw("block", 0..=3), turn.stream());
-    destroy(&mut turn.world.blocks[slot], |block| hipFreeAsync(block, stream)).inspect(|_| note_pools(turn))
+    destroy(&mut turn.world.blocks[slot], |block| hipFreeAsync(block, stream)).inspect(|_| note_pool(turn))
 });
 
 const POOLS: &[Action] = &[
@@ -98,23 +110,23 @@ const POOLS: &[Action] = &[
     SYNCHRONIZE,
     ("hipFree", |turn| {
         let slot = turn.draw("block", 0..=3);
-        destroy(&mut turn.world.blocks[slot], hipFree).inspect(|_| note_pools(turn))
+        destroy(&mut turn.world.blocks[slot], hipFree).inspect(|_| note_pool(turn))
     }),
     ("hipMemPoolCreate", |turn| {
-        let (slot, limit) = (turn.draw("pool", 0..=1), turn.choose("maxSize", &[0, 70 << 10]));
+        let limit = turn.choose("maxSize", &[0, 70 << 10]);
         let properties = hipMemPoolProps { maxSize: limit, ..pool_properties(turn.choose("device", &[0, 0, 0, 1])) };
-        create(&mut turn.world.pools[slot], |out| hipMemPoolCreate(out, &properties))
+        create(&mut turn.world.pool, |out| hipMemPoolCreate(out, &properties))
     }),
-    ("hipMemPoolDestroy", |turn| {
-        let slot = turn.choose("pool", &[0, 1, 1, 1]);
-        destroy(&mut turn.world.pools[slot], hipMemPoolDestroy)
+    ("hipMemPoolDestroy", |turn| match turn.choose("null", &[false, true, true]) {
+        true => Some(hipMemPoolDestroy(null_mut())),
+        false => destroy(&mut turn.world.pool, hipMemPoolDestroy),
     }),
     ("hipMemPoolTrimTo", |turn| {
-        Some(hipMemPoolTrimTo(turn.pool(), turn.choose("keep", &[0, 20 << 10, 50 << 10]))).inspect(|_| note_pools(turn))
+        Some(hipMemPoolTrimTo(turn.pool(), turn.choose("keep", &[0, 20 << 10, 50 << 10]))).inspect(|_| note_pool(turn))
     }),
     ("hipMemPoolSetAttribute", |turn| {
         let (pool, attribute) = (Pool(turn.pool()), hipMemPoolAttr(turn.draw("attribute", 1..=8) as u32));
-        Some(pool.set(attribute, turn.choose("value", &[0_u64, 0, 1, 40 << 10]))).inspect(|_| note_pools(turn))
+        Some(pool.set(attribute, turn.choose("value", &[0_u64, 0, 1, 40_001]))).inspect(|_| note_pool(turn))
     }),
     ("hipMemPoolSetAttribute", |turn| Some(Pool(turn.pool()).set(hipMemPoolReuseAllowOpportunistic, 0))),
 ];
@@ -131,7 +143,10 @@ const COPIES: &[Action] = &[
     }),
     ("hipMemcpy2DAsync", |turn| {
         let ((to, from, width, kind), pitches) = (copy(turn), ["pitch"; 2].map(|it| turn.choose(it, &[0, 2, 4, 4, 4])));
-        Some(hipMemcpy2DAsync(to, pitches[0], from, pitches[1], width, turn.draw("height", 0..=1), kind, turn.stream()))
+        let (height, stream) = (turn.draw("height", 0..=1), turn.stream());
+        // In a capture AMD's runtime applies the looser rules of a node.
+        let is_comparable = !is_captured(stream) || pitches == [4, 4] && kind == hipMemcpyDefault;
+        is_comparable.then(|| hipMemcpy2DAsync(to, pitches[0], from, pitches[1], width, height, kind, stream))
     }),
     ("hipMemset", |turn| Some(hipMemset(destination(turn), 5, turn.choose("bytes", &[0, 1, 4])))),
     ("hipMemsetAsync", |turn| {
@@ -188,7 +203,7 @@ const GRAPHS: &[Action] = &[
     LAUNCH_GRAPH,
     LAUNCH_GRAPH,
     DESTROY_EXECUTABLE,
-    ("hipGraphAddEmptyNode", |turn| add_node(turn, |out, graph, after, count| hipGraphAddEmptyNode(out, graph, after, count))),
+    ("hipGraphAddEmptyNode", |turn| add_node(turn, hipGraphAddEmptyNode)),
     ("hipGraphAddKernelNode", |turn| {
         let parameters = counting_kernel(turn).parameters();
         add_node(turn, |out, graph, after, count| hipGraphAddKernelNode(out, graph, after, count, &parameters))
@@ -199,7 +214,9 @@ const GRAPHS: &[Action] = &[
     }),
     ("hipGraphAddMemcpyNode1D", |turn| {
         let (to, from, bytes, kind) = copy(turn);
-        add_node(turn, |out, graph, after, count| hipGraphAddMemcpyNode1D(out, graph, after, count, to, from, bytes, kind))
+        add_node(turn, |out, graph, after, count| {
+            hipGraphAddMemcpyNode1D(out, graph, after, count, to, from, bytes, kind)
+        })
     }),
     ("hipGraphAddEventRecordNode", |turn| {
         // A node must not outlive its event.
@@ -233,12 +250,16 @@ const USER_OBJECTS: &[Action] = &[
     }),
     ("hipGraphReleaseUserObject", |turn| {
         let graph = turn.graph();
-        change_references(turn, 0, |object, count| hipGraphReleaseUserObject(graph, object, count))
+        let status = change_references(turn, 0, |object, count| hipGraphReleaseUserObject(graph, object, count));
+        // HIP 6.3 does not count a graph's references, and so forgets this.
+        turn.world.is_over = status == Some(hipSuccess);
+        status
     }),
 ];
 
 const CREATE_OBJECT: Action = ("hipUserObjectCreate", |turn| {
-    let (slot, count, flags) = (turn.slot("object"), turn.draw("count", 0..=3) as u32, turn.choose("flags", &[1, 1, 1, 0]));
+    let (slot, count, flags) =
+        (turn.slot("object"), turn.draw("count", 0..=3) as u32, turn.choose("flags", &[1, 1, 1, 0]));
     let (object, held) = &mut turn.world.objects[slot];
     let status = create(object, |out| hipUserObjectCreate(out, null_mut(), Some(count_destructor_call), count, flags))?;
     *held = if status == hipSuccess { count } else { 0 };
@@ -254,7 +275,7 @@ extern "C" fn count_destructor_call(_: *mut c_void) {
 }
 
 fn counting_kernel(turn: &mut Turn) -> Launch {
-    let threads = turn.choose("threads", &[1, 1, 1, 1, 1, 3, 0, 1025]);
+    let threads = turn.choose("threads", &[1, 1, 1, 1, 1, 1, 2, 3, 64, 65, 1025]);
     Launch::of("rendezvous").block([threads, 1, 1]).arg(turn.world.memory.launches.address).arg(0)
 }
 
@@ -274,6 +295,10 @@ fn add_node(
     let (slot, node, count) = (turn.slot("graph"), turn.draw("node", 0..=3), turn.choose("edges", &[0, 0, 0, 1, 1, 2]));
     let (graph, nodes) = (turn.world.graphs[slot], turn.world.nodes[slot]);
     let after = Vec::from_iter((0..count).map(|_| nodes[turn.draw("after", 0..=3)]));
+    // AMD's runtime refuses a bad dependency, but keeps the node.
+    if after.contains(&null_mut()) || after.len() == 2 && after[0] == after[1] {
+        return None;
+    }
     let list = if after.is_empty() { null() } else { after.as_ptr() };
     create(&mut turn.world.nodes[slot][node], |out| add(out, graph, list, count)).inspect(|_| note_graph(turn, slot))
 }
@@ -284,7 +309,9 @@ fn change_edge(
 ) -> Option<hipError_t> {
     let (slot, from, to) = (turn.slot("graph"), turn.draw("from", 0..=3), turn.draw("to", 0..=3));
     let nodes = &turn.world.nodes[slot];
-    Some(change(turn.world.graphs[slot], &nodes[from], &nodes[to], 1)).inspect(|_| note_graph(turn, slot))
+    let status = (!nodes[from].is_null() && !nodes[to].is_null())
+        .then(|| change(turn.world.graphs[slot], &nodes[from], &nodes[to], 1));
+    status.inspect(|_| note_graph(turn, slot))
 }
 
 /// For each reference that it names, the call gives the sequence `gain`. It never gives up more than it holds.
@@ -308,8 +335,8 @@ fn note_destructors(turn: &mut Turn) {
     turn.note("destructors", DESTRUCTOR_CALLS.load(SeqCst));
 }
 
-fn note_pools(turn: &mut Turn) {
-    for pool in turn.world.pools.into_iter().filter(|pool| !pool.is_null()).map(Pool) {
+fn note_pool(turn: &mut Turn) {
+    if let Some(pool) = Some(Pool(turn.world.pool)).filter(|pool| !pool.0.is_null()) {
         turn.note("used", pool.used());
         turn.note("reserved", pool.reserved());
         turn.note("most used", pool.get::<usize>(hipMemPoolAttrUsedMemHigh));
@@ -321,7 +348,8 @@ fn note_graph(turn: &mut Turn, slot: usize) {
     if let graph @ Graph(handle) = Graph(turn.world.graphs[slot])
         && !handle.is_null()
     {
-        turn.note("nodes", get(|count| hipGraphGetNodes(handle, null_mut(), count)));
+        let mut nodes = 0;
+        turn.note("nodes", (hipGraphGetNodes(handle, null_mut(), &mut nodes) == hipSuccess).then_some(nodes));
         turn.note("roots", get(|count| hipGraphGetRootNodes(handle, null_mut(), count)));
         turn.note("edges", graph.edge_count());
     }

@@ -16,6 +16,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{actions::FAMILIES, worker::Worker};
 
+/// How often a difference must show again.
+const REPEATS: usize = 10;
+
 #[derive(Parser)]
 struct Flags {
     /// The seed of the first sequence
@@ -23,7 +26,7 @@ struct Flags {
     first: u64,
     #[arg(long, default_value_t = 1000)]
     count: u64,
-    /// Stop after so many unknown differences
+    /// Stop after so many kinds of unknown difference
     #[arg(long, default_value_t = 1)]
     limit: usize,
     #[arg(long, hide = true)]
@@ -58,7 +61,8 @@ impl Pair {
     fn run(&mut self, steps: &[Step]) -> ([Vec<Observation>; 2], Vec<Difference>) {
         self.0.iter_mut().for_each(|worker| worker.send(steps));
         let sides = self.0.each_mut().map(|worker| worker.receive(steps));
-        let differences = emu_compare::compare_tracks("sequence", [&sides[0], &sides[1]], self.0.each_ref().map(Worker::version));
+        let differences =
+            emu_compare::compare_tracks("sequence", [&sides[0], &sides[1]], self.0.each_ref().map(Worker::version));
         (sides, differences)
     }
 
@@ -90,12 +94,17 @@ impl Pair {
     }
 }
 
+/// What differences with one cause are likely to share.
+fn kind_of(Difference { call, sides, .. }: &Difference) -> String {
+    format!("{call} {sides:?}").replace(char::is_numeric, "")
+}
+
 fn main() -> ExitCode {
     let Flags { first, count, limit, worker } = Flags::parse();
     if worker {
         worker::serve();
     }
-    let (mut pair, mut known) = (Pair::new(), BTreeMap::<&str, u64>::new());
+    let (mut pair, mut known, mut shown) = (Pair::new(), BTreeMap::<&str, u64>::new(), Vec::new());
     let (mut sequences, mut calls, mut unknown, mut unrepeated) = (0, 0, 0, 0);
     for seed in (first..).take(count as usize) {
         let steps = generate(seed);
@@ -103,24 +112,31 @@ fn main() -> ExitCode {
         sequences += 1;
         calls += differences.last().map_or(sides[0].len(), |last| last.step + 1);
         differences.iter().filter_map(|it| it.reason).for_each(|reason| *known.entry(reason).or_default() += 1);
-        if differences.iter().any(|difference| difference.reason.is_none()) {
-            // What an earlier sequence did to a process is not this one's difference.
+        if let Some(found) = differences.iter().find(|difference| difference.reason.is_none()) {
+            if shown.contains(&kind_of(found)) {
+                unknown += 1;
+                continue;
+            }
+            // AMD's runtime hears late of some completions, and an earlier sequence may have damaged its process.
             pair = Pair::new();
-            let Some(found) = pair.first_unknown(&steps) else {
-                println!("sequence {seed} differed only after others: {:?}", differences.last());
+            if (0..REPEATS).any(|_| pair.first_unknown(&steps).is_none_or(|again| again.step != found.step)) {
+                println!("sequence {seed} differed only by chance, in {}: {:?}", found.call, found.sides);
                 unrepeated += 1;
                 continue;
-            };
+            }
             println!("sequence {seed} differs:");
-            let steps = pair.shrink(steps, &found);
+            let steps = pair.shrink(steps, found);
             pair.print(&steps);
             unknown += 1;
-            if unknown == limit {
+            shown.push(kind_of(found));
+            if shown.len() == limit {
                 break;
             }
         }
     }
     known.iter().for_each(|(reason, count)| println!("{count:6}  {reason}"));
-    println!("{sequences} sequences, {calls} calls compared: {unknown} unknown differences, and {unrepeated} that did not repeat");
+    println!(
+        "{sequences} sequences, {calls} calls compared: {unknown} unknown differences, and {unrepeated} that did not repeat"
+    );
     u8::from(unknown > 0).into()
 }

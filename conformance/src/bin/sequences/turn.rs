@@ -22,6 +22,8 @@ impl Turn<'_> {
         let random = fastrand::Rng::with_seed(seed);
         let mut turn = Turn { world, position, random, arguments: Vec::new(), values: String::new() };
         let status = action(&mut turn);
+        // HIP 7.2 goes on with the capture then, against its own tests.
+        turn.world.is_over |= call.starts_with("hipMemPool") && status == Some(hipErrorStreamCaptureUnsupported);
         turn.world.settle();
         let outcome = status.map_or("skipped".into(), |status| format!("{status:?}{}", turn.values));
         Observation { call: call.into(), arguments: turn.arguments.join(", "), outcome }
@@ -57,8 +59,7 @@ impl Turn<'_> {
     }
 
     pub fn pool(&mut self) -> hipMemPool_t {
-        let slot = self.slot("pool");
-        self.world.pools[slot]
+        if self.choose("null pool", &[false, false, false, false, true]) { null_mut() } else { self.world.pool }
     }
 
     pub fn graph(&mut self) -> hipGraph_t {
@@ -74,7 +75,8 @@ impl Turn<'_> {
     /// This step's own cell in one of the buffers, or null.
     pub fn cell(&mut self, name: &str, buffers: [Buffer; 3]) -> *mut c_void {
         const KINDS: [&str; 3] = ["device", "pinned", "pageable"];
-        let kind = self.choose(name, &["device", "device", "device", "pinned", "pinned", "pageable", "pageable", "null"]);
+        let kind =
+            self.choose(name, &["device", "device", "device", "pinned", "pinned", "pageable", "pageable", "null"]);
         KINDS.iter().position(|&it| it == kind).map_or(null_mut(), |index| buffers[index].element(self.position))
     }
 

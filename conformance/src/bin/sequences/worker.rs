@@ -38,7 +38,8 @@ impl Worker {
         let (child, _) = self.process.get_or_insert_with(|| {
             let mut command = Command::new(env::current_exe().expect("this executable"));
             command.arg("--worker").env("HIPEMU_RUNTIME", self.runtime).env("HIPEMU_DEVICES", "mi210");
-            let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("this executable starts");
+            let mut child =
+                command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("this executable starts");
             let mut lines = BufReader::new(child.stdout.take().expect("it is piped")).lines();
             self.version = lines.next().and_then(|line| line.ok()?.parse().ok()).expect("the runtime starts");
             (child, lines)
@@ -98,7 +99,9 @@ pub fn serve() -> ! {
         }
         print(world.results());
         println!();
-        world.tear_down();
+        if !world.tear_down() {
+            process::abort();
+        }
         println!("{READY}");
         heartbeat.send(false).expect("the watchdog lives");
     }

@@ -1,6 +1,7 @@
 //! What a sequence works on. Handles live in numbered slots, and an empty slot gives null.
 
 use std::{
+    collections::HashMap,
     ffi::c_void,
     sync::atomic::{AtomicU32, Ordering::SeqCst},
     thread,
@@ -35,7 +36,9 @@ pub struct World {
     /// The first is a blocking stream.
     pub streams: [hipStream_t; 3],
     pub events: [hipEvent_t; 3],
-    pub pools: [hipMemPool_t; 2],
+    pub captures_of_events: HashMap<hipEvent_t, u64>,
+    /// With several, a free in AMD's runtime trims those that it happens to search.
+    pub pool: hipMemPool_t,
     pub blocks: [*mut c_void; 4],
     pub graphs: [hipGraph_t; 2],
     /// Of each graph, the nodes that were added by hand.
@@ -59,7 +62,8 @@ impl World {
             memory,
             streams: [blocking_stream(), stream(), stream()],
             events: [event(), event(), null_mut()],
-            pools: [Pool::create(0).0, null_mut()],
+            captures_of_events: HashMap::new(),
+            pool: Pool::create(0).0,
             blocks: [null_mut(); 4],
             graphs: [Graph::create().0, null_mut()],
             nodes: [[null_mut(); 4]; 2],
@@ -70,7 +74,11 @@ impl World {
     }
 
     /// Lets all work finish, so that the next step does not depend on timing. Polling leaves pools and captures alone.
-    pub fn settle(&self) {
+    pub fn settle(&mut self) {
+        let statuses = self.streams.map(capture_status);
+        // AMD's runtime invalidates only the stream that began a capture.
+        self.is_over |= statuses.contains(&hipStreamCaptureStatusInvalidated)
+            && self.streams.into_iter().filter(|&it| is_captured(it)).count() > 1;
         let mode = exchange_mode(hipStreamCaptureModeRelaxed);
         for stream in self.streams.into_iter().filter(|it| !it.is_null()).chain([NULL_STREAM]) {
             while !is_captured(stream) && hipStreamQuery(stream) == hipErrorNotReady {
@@ -91,8 +99,8 @@ impl World {
         Observation::new(Self::END, format!("were, {launches} launches, {host_calls} host calls, {memory}"))
     }
 
-    /// A failure here only ends this process.
-    pub fn tear_down(self) {
+    /// Returns whether the process is fit for another sequence.
+    pub fn tear_down(self) -> bool {
         fn each<T>(handles: impl IntoIterator<Item = *mut T>, destroy: fn(*mut T) -> hipError_t) {
             handles.into_iter().filter(|handle| !handle.is_null()).for_each(|handle| _ = destroy(handle));
         }
@@ -101,9 +109,14 @@ impl World {
         each(self.executables, hipGraphExecDestroy);
         each(self.graphs, hipGraphDestroy);
         each(self.blocks, hipFree);
-        each(self.pools, hipMemPoolDestroy);
-        self.objects.into_iter().filter(|it| it.1 > 0).for_each(|(object, held)| _ = hipUserObjectRelease(object, held));
-        hipDeviceSynchronize().unwrap();
+        each([self.pool], hipMemPoolDestroy);
+        self.objects
+            .into_iter()
+            .filter(|it| it.1 > 0)
+            .for_each(|(object, held)| _ = hipUserObjectRelease(object, held));
+        // No capture may have been left behind.
+        exchange_mode(hipStreamCaptureModeGlobal);
+        hipFree(null_mut()) == hipSuccess && hipDeviceSynchronize() == hipSuccess
     }
 }
 
@@ -112,6 +125,10 @@ fn exchange_mode(mut mode: hipStreamCaptureMode) -> hipStreamCaptureMode {
     mode
 }
 
+fn capture_status(stream: hipStream_t) -> hipStreamCaptureStatus {
+    if stream.is_null() { hipStreamCaptureStatusNone } else { get(|status| hipStreamIsCapturing(stream, status)) }
+}
+
 pub fn is_captured(stream: hipStream_t) -> bool {
-    !stream.is_null() && get(|status| hipStreamIsCapturing(stream, status)) != hipStreamCaptureStatusNone
+    capture_status(stream) != hipStreamCaptureStatusNone
 }
