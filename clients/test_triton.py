@@ -1,51 +1,14 @@
 """Triton's kernels against NumPy. Its compiler knows the matrix layouts from AMD, not from us."""
 
-import ctypes
-
 import ml_dtypes
 import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from triton.backends.amd.driver import HIPDriver, HIPLauncher, HIPUtils
+from triton_numpy import Tensor
 
-hip = ctypes.CDLL("libamdhip64.so")
 random = np.random.default_rng(1)
-
-
-class DriverWithoutTorch(HIPDriver):
-    def __init__(self):
-        self.utils, self.launcher_cls = HIPUtils(), HIPLauncher
-        self.get_current_device = lambda: 0
-        self.get_current_stream = lambda _device: 0
-
-
-triton.runtime.driver.set_active(DriverWithoutTorch())
 TARGET = triton.runtime.driver.active.get_current_target().arch
-
-
-class Tensor:
-    """A copy of an array in device memory."""
-
-    def __init__(self, array):
-        self.array, self.pointer = np.array(array, order="C"), ctypes.c_void_p()
-        self.dtype = array.dtype.name
-        assert hip.hipMalloc(ctypes.byref(self.pointer), ctypes.c_size_t(array.nbytes)) == 0
-        self.copy(self.pointer, ctypes.c_void_p(self.array.ctypes.data))
-
-    def copy(self, to, source):
-        assert hip.hipMemcpy(to, source, ctypes.c_size_t(self.array.nbytes), 4) == 0
-
-    def data_ptr(self):
-        return self.pointer.value
-
-    def ptr_range(self):
-        """With it, Triton uses buffer instructions."""
-        return self.array.nbytes
-
-    def numpy(self):
-        self.copy(ctypes.c_void_p(self.array.ctypes.data), self.pointer)
-        return self.array
 
 
 def normal(*shape, dtype=np.float32):

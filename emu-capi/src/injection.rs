@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use emu_check::Journal;
+use emu_core::Journal;
 use emu_core::{Injection, Options};
 
 use crate::abi::*;
@@ -37,7 +37,7 @@ pub fn count(call: &str) -> Result<()> {
     let counted = options().injections.iter().zip(&*COUNTS).filter(|(it, _)| names.contains(&it.function.as_str()));
     let due = counted.filter(|(it, count)| count.fetch_add(1, Ordering::Relaxed) + 1 == it.call.get());
     due.reduce(|first, _| first).map_or(Ok(()), |(injection, _)| {
-        Journal::InjectedFailure.note();
+        Journal::InjectedFailure.note("");
         let status = if allocates { hipErrorOutOfMemory } else { hipErrorUnknown };
         Err(status.because(format!("failing on purpose, as --fail {injection} asks")).announced())
     })

@@ -13,6 +13,8 @@ use crate::release::RELEASE;
 
 /// The exit status after a mistake in the options, as for a mistake on the command line.
 const STARTUP_FAILURE: i32 = 2;
+/// As for `timeout`.
+const TIMEOUT_STATUS: i32 = 124;
 
 static RUNTIME: OnceLock<&Runtime> = OnceLock::new();
 static LASTING_FAULT: OnceLock<Error> = OnceLock::new();
@@ -73,6 +75,10 @@ fn on_fault(fault: &Fault) {
         FaultKind::Panic => {}
         FaultKind::IllegalAddress | FaultKind::Trap if !RELEASE.aborts_on_fault && !foreign::are_core_dumps_on() => {
             LASTING_FAULT.get_or_init(|| emu_core::Error::Fault(fault.clone()).into());
+        }
+        FaultKind::Timeout => {
+            Checker::get().inspect(|checker| checker.save());
+            foreign::exit_at_once(TIMEOUT_STATUS)
         }
         // What we cannot run is not the program's bug, so it must not reach the program's error handling.
         _ => {

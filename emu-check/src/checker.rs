@@ -76,6 +76,11 @@ impl Checker {
     }
 
     /// Returns whether there has been a finding.
+    /// For the end of a test. What has been found so far is reported again if it happens again.
+    pub fn stop_folding(&self) {
+        self.findings.stop_folding();
+    }
+
     pub(crate) fn finish(&self) -> bool {
         if self.process != std::process::id() {
             return false;

@@ -28,13 +28,7 @@ pub struct Code {
 
 impl Checker {
     pub fn add_code(&self, code_object: &[u8], base: u64) -> Arc<Code> {
-        let lines = read_lines(code_object).map(Mutex::new);
-        let mut code =
-            Code { base, lines, library_functions: Vec::new(), seeds: RwLock::default(), counts: Mutex::default() };
-        let functions = code.lines.iter().flat_map(|_| emu_isa::functions(code_object).unwrap_or_default());
-        let library = functions.filter(|function| !code.is_own_source(base + function.offset));
-        code.library_functions = library.map(|it| it.offset..it.offset + it.code.len() as u64).collect();
-        let code = Arc::new(code);
+        let code = Code::new(code_object, base);
         self.coverage.as_ref().inspect(|coverage| coverage.add(code.clone()));
         code
     }
@@ -50,6 +44,21 @@ fn read_lines(code_object: &[u8]) -> Option<Context<EndianArcSlice<LittleEndian>
 }
 
 impl Code {
+    pub fn new(code_object: &[u8], base: u64) -> Arc<Self> {
+        let lines = read_lines(code_object).map(Mutex::new);
+        let mut code =
+            Self { base, lines, library_functions: Vec::new(), seeds: RwLock::default(), counts: Mutex::default() };
+        let functions = code.lines.iter().flat_map(|_| emu_isa::functions(code_object).unwrap_or_default());
+        let library = functions.filter(|function| !code.is_own_source(base.wrapping_add(function.offset)));
+        code.library_functions = library.map(|it| it.offset..it.offset.saturating_add(it.code.len() as u64)).collect();
+        Arc::new(code)
+    }
+
+    /// As in `app.hip:3`.
+    pub fn line(&self, offset: u64) -> Option<String> {
+        self.source(offset).map(|source| format!("{}:{}", emu_core::printable(&source.file), source.line))
+    }
+
     /// The lines that the instruction at this offset comes from: its own, then those that inlined it.
     pub(crate) fn sources(&self, offset: u64) -> Vec<Source> {
         let Some(lines) = self.lines.as_ref().map(Mutex::lock) else { return Vec::new() };
@@ -64,7 +73,7 @@ impl Code {
     }
 
     pub(crate) fn is_own_source(&self, address: u64) -> bool {
-        self.sources(address - self.base).iter().any(|source| !source.is_system())
+        self.sources(address.wrapping_sub(self.base)).iter().any(|source| !source.is_system())
     }
 
     pub(crate) fn is_in_library_function(&self, offset: u64) -> bool {

@@ -1,35 +1,12 @@
-//! What a process leaves behind: its exit status, and a word for the command that started it.
+//! What a process leaves behind: its exit status.
 
 use std::ffi::{c_int, c_void};
-use std::fs::{self, File};
-use std::io::Write;
-use std::path::Path;
 use std::sync::Once;
 
 use crate::Checker;
 
 /// In place of 0, after a finding.
 pub const FINDINGS_STATUS: u8 = 66;
-/// Names the file in which processes note what has happened, since a parent may ignore their statuses.
-pub const JOURNAL: &str = "HIPEMU_JOURNAL";
-
-#[derive(Clone, Copy, Debug)]
-pub enum Journal {
-    Finding,
-    InjectedFailure,
-}
-
-impl Journal {
-    pub fn note(self) {
-        let file = std::env::var_os(JOURNAL).and_then(|path| File::options().append(true).open(path).ok());
-        // A process may outlive the command.
-        let _ = file.map(|mut file| file.write_all(&[self as u8]));
-    }
-
-    pub fn is_in(self, journal: &Path) -> std::io::Result<bool> {
-        Ok(fs::read(journal)?.contains(&(self as u8)))
-    }
-}
 
 unsafe extern "C" {
     fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;

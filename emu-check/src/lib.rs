@@ -27,7 +27,7 @@ mod watch;
 pub use self::call::Entered;
 pub use self::checker::{Checker, install};
 pub use self::code::Code;
-pub use self::exit::{FINDINGS_STATUS, JOURNAL, Journal, watch_exit};
+pub use self::exit::{FINDINGS_STATUS, watch_exit};
 pub use self::instrument::Instrumenter;
 pub use self::order::Subject;
 pub use self::report::Format;

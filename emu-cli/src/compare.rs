@@ -13,7 +13,7 @@ use emu_core::{DeviceModel, Implementation, Options, printable};
 use itertools::Itertools;
 use tempfile::NamedTempFile;
 
-use crate::{library, run, supervise};
+use crate::{environment, library, supervise};
 
 #[derive(clap::Args)]
 #[group(id = "subject", required = true, args = ["recordings", "command"], multiple = false)]
@@ -68,7 +68,7 @@ impl Compare {
         let (file, folder) = (NamedTempFile::new()?, library::unpack()?);
         let options =
             Options { devices: self.devices.clone(), record: Some(file.path().into()), runtime, ..Options::default() };
-        let mut program = run::program(&self.command, &options, &folder);
+        let mut program = environment::program(&self.command, &options, &folder);
         program.env("HIPEMU_RUNTIME", format!("{runtime:?}")).stdin(Stdio::null()).stdout(io::stderr());
         let outcome =
             supervise::run(&mut program).with_context(|| format!("cannot run {}", self.command[0].display()))?;

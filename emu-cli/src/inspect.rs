@@ -1,19 +1,19 @@
 //! `hipemu inspect`.
 
 use std::{
-    collections::{BTreeSet, HashMap},
-    fs::{self, File},
+    collections::BTreeSet,
+    fs,
     io::{self, Write},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
-use emu_core::{DeviceModel, MODELS, printable};
-use emu_isa::{CodeObject, Descriptor, FormatError, Image, KernelInfo, demangle};
+use emu_core::printable;
+use emu_isa::{CodeObject, FormatError, Image, KernelInfo, demangle};
 use itertools::Itertools;
-use memmap2::Mmap;
-use object::{Object, ObjectSection};
 use rayon::prelude::*;
+
+use crate::gpu_code;
 
 #[derive(clap::Args)]
 pub struct Inspect {
@@ -38,9 +38,8 @@ impl Inspect {
     }
 
     fn print_file(&self, path: &Path) -> Result<()> {
-        // SAFETY: a file that changes meanwhile would crash the program that it holds just as well.
-        let bytes = unsafe { Mmap::map(&File::open(path)?)? };
-        let images = images_in(&bytes)?;
+        let bytes = gpu_code::map(path)?;
+        let images = gpu_code::images_in(&bytes)?;
         let targets = BTreeSet::from_iter(images.iter().flat_map(Image::targets));
         ensure!(!targets.is_empty(), "it holds no GPU code, though a library that it loads may");
         let is_chosen = |id: &&String| self.target.as_ref().is_none_or(|it| **id == *it || processor(id) == it);
@@ -50,7 +49,7 @@ impl Inspect {
             writeln!(
                 io::stdout(),
                 "{}",
-                printable(&format!("{}: {target}, which runs on {}", path.display(), devices_for(target)))
+                printable(&format!("{}: {target}, which runs on {}", path.display(), gpu_code::devices_for(target)))
             )?;
             let describe = |(index, image): (usize, &Image)| -> Result<String> {
                 let Some(code) = image.code_of(target)? else { return Ok(String::new()) };
@@ -76,43 +75,11 @@ impl Inspect {
     }
 }
 
-fn devices_for(target: &str) -> String {
-    let name = |model: &DeviceModel| match [*model, model.with_xnack()].map(|it| emu_isa::runs_on(target, it.target_id))
-    {
-        [true, _] => Some(model.name.to_owned()),
-        [false, is_run] => is_run.then(|| format!("{} with HSA_XNACK=1", model.name)),
-    };
-    let names = MODELS.iter().filter_map(name).join(", ");
-    if names.is_empty() { "no device".into() } else { names }
-}
-
-fn images_in(file: &[u8]) -> Result<Vec<Image<'_>>> {
-    Ok(match (Image::parse(file), object::File::parse(file)) {
-        (Err(FormatError::Unrecognised), Ok(program)) => match program.section_by_name(".hip_fatbin") {
-            Some(section) => Image::parse_all(section.data()?)?,
-            None => Vec::new(),
-        },
-        (image, _) => vec![image?],
-    })
-}
-
 /// A row for each kernel, then what we cannot run.
-fn describe(code_object: &[u8]) -> Result<String, FormatError> {
-    let CodeObject { processor, kernels, .. } = CodeObject::parse(code_object)?;
-    let mut text: String = kernels.iter().map(kernel_row).collect();
-    let Some(any_kernel) = kernels.first() else { return Ok(text) };
-    // A function has the registers of whichever kernel calls it.
-    let caller = Descriptor { vector_registers: 512, first_accumulator: 256, ..any_kernel.descriptor.clone() };
-    let descriptors = HashMap::<_, _>::from_iter(kernels.iter().map(|it| (it.descriptor.entry, &it.descriptor)));
-    text.par_extend(emu_isa::functions(code_object)?.into_par_iter().flat_map_iter(|function| {
-        let descriptor = descriptors.get(&function.offset).copied().unwrap_or(&caller);
-        emu_isa::unsupported_in(processor, descriptor, function.code, function.offset).into_iter().map(
-            move |(offset, what)| {
-                format!("  cannot run {} at {offset:#x}: {what}\n", printable(&demangle(&function.name)))
-            },
-        )
-    }));
-    Ok(text)
+fn describe(code: &[u8]) -> Result<String, FormatError> {
+    let object = CodeObject::parse(code)?;
+    let obstacles = gpu_code::obstacles(&object, code)?.into_iter().map(|obstacle| format!("  {obstacle}\n"));
+    Ok(object.kernels.iter().map(kernel_row).chain(obstacles).collect())
 }
 
 fn kernel_row(kernel: &KernelInfo) -> String {

@@ -9,7 +9,10 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
-const CONTENTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library"));
+const FILES: [(&str, &[u8]); 2] = [
+    (NAME, include_bytes!(concat!(env!("OUT_DIR"), "/library"))),
+    ("hipemuConfig.cmake", include_bytes!("../../packaging/data/share/cmake/hipemu/hipemuConfig.cmake")),
+];
 
 pub const NAME: &str = "libamdhip64.so";
 const OTHER_NAMES: [&str; 4] = ["libamdhip64.so.5", "libamdhip64.so.6", "libamdhip64.so.7", "libhsa-runtime64.so.1"];
@@ -36,12 +39,11 @@ fn create() -> Result<PathBuf> {
 /// Other runs may be doing the same. Each file appears whole, and is never replaced: a process that met two copies of
 /// the library would have two runtimes.
 fn fill(folder: &Path) -> io::Result<()> {
-    let library = folder.join(NAME);
-    if !library.exists() {
+    for (name, contents) in FILES.into_iter().filter(|(name, _)| !folder.join(name).exists()) {
         let mut file = NamedTempFile::new_in(folder)?;
-        file.write_all(CONTENTS)?;
+        file.write_all(contents)?;
         file.as_file().sync_all()?;
-        unless_present(file.persist_noclobber(library).map(drop).map_err(io::Error::from))?;
+        unless_present(file.persist_noclobber(folder.join(name)).map(drop).map_err(io::Error::from))?;
     }
     OTHER_NAMES.into_iter().try_for_each(|name| unless_present(symlink(NAME, folder.join(name))))
 }

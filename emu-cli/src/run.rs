@@ -3,25 +3,35 @@
 use std::{
     env,
     ffi::OsString,
-    fs,
     io::{self, ErrorKind},
     num::NonZero,
     os::unix::process::{CommandExt, ExitStatusExt},
-    path::{self, Path},
-    process::{Command, ExitCode},
+    path::Path,
+    process::{Command, ExitCode, ExitStatus},
 };
 
-use anyhow::{Context, Result};
-use emu_check::Format;
-use emu_core::{ConfigFile, Injection, Options, printable};
+use anyhow::{Result, ensure};
+use emu_core::{ConfigFile, Implementation, Injection, Options, printable};
 
-use crate::{library, supervise};
+use crate::{
+    environment, library,
+    supervise::{self, Outcome},
+};
 
 // The shell's exit statuses for a program that does not start.
 const NOT_EXECUTABLE: u8 = 126;
 const NOT_FOUND: u8 = 127;
+/// In place of 0, after a run that should have launched a kernel.
+const NO_KERNELS: i32 = 67;
+
+const EXAMPLES: &str = "Examples:
+  hipemu run -- ./app
+  hipemu run --device mi300x --device mi300x -- mpirun -n 2 ./app
+  hipemu run --check all --sarif findings.sarif --timeout 60 --require-kernels -- ./tests
+  hipemu run --seeds 100 -- ./app";
 
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Run {
     #[command(flatten)]
     options: Options,
@@ -34,6 +44,10 @@ pub struct Run {
     #[arg(long)]
     fail_allocations: bool,
 
+    /// Turn exit status 0 into 67 unless some process launched a kernel
+    #[arg(long)]
+    require_kernels: bool,
+
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -42,20 +56,16 @@ pub struct Run {
 impl Run {
     /// Unless it has findings to gather or runs to repeat, the command becomes the program.
     pub fn exec(mut self, file: ConfigFile) -> Result<ExitCode> {
-        Options::check_variable_names()?;
-        self.options.file = file;
-        // The program and its children may change their folder.
-        if let Some(kernels) = &mut self.options.kernels {
-            *kernels = kernels.canonicalize().with_context(|| format!("cannot find kernels {}", kernels.display()))?;
-        }
-        self.start_outputs()?;
+        environment::prepare(&mut self.options, file)?;
+        let counts_no_launches = self.require_kernels && self.options.runtime == Implementation::Rocm;
+        ensure!(!counts_no_launches, "--require-kernels cannot tell a program's kernels from those of AMD's runtime");
         let folder = library::unpack()?;
         let outcome = match self.seeds {
             Some(count) => self.try_seeds(count.get(), &folder),
             None if self.fail_allocations => self.fail_each_allocation(&folder),
             // `exec` also restores SIGPIPE, which Rust programs ignore.
-            None if self.options.checks.is_empty() => Err(self.program(&folder).exec()),
-            None => supervise::run(&mut self.program(&folder)).map(|outcome| outcome.pass_on()),
+            None if self.options.checks.is_empty() && !self.require_kernels => Err(self.program(&folder).exec()),
+            None => self.supervise(&folder).map(|outcome| outcome.pass_on()),
         };
         Ok(outcome.unwrap_or_else(|error| {
             eprintln!("hipemu: cannot run {}: {error}", self.command[0].display());
@@ -63,22 +73,10 @@ impl Run {
         }))
     }
 
-    /// Each process adds to these files.
-    fn start_outputs(&mut self) -> Result<()> {
-        let reports = [(Format::Json, self.options.json.clone()), (Format::Sarif, self.options.sarif.clone())];
-        self.options.outputs().try_for_each(|path| {
-            let format = reports.iter().find(|(_, report)| report.as_ref() == Some(path));
-            let text = format.map_or(String::new(), |(format, _)| format!("{:#}\n", format.empty()));
-            let written = fs::write(&path, text).and_then(|()| path::absolute(&path));
-            *path = written.with_context(|| format!("cannot write {}", path.display()))?;
-            Ok(())
-        })
-    }
-
     fn try_seeds(&mut self, count: u64, folder: &Path) -> io::Result<ExitCode> {
         for seed in 1..=count {
             self.options.seed = Some(seed);
-            let outcome = supervise::run(&mut self.program(folder))?;
+            let outcome = self.supervise(folder)?;
             if outcome.is_interrupted || !outcome.is_success() {
                 return Ok(self.give_up(&outcome, &format!("seed {seed} fails"), ["--seed", &seed.to_string()]));
             }
@@ -91,7 +89,7 @@ impl Run {
         let mut injection = Injection { function: Injection::ALLOCATION.into(), call: NonZero::<u64>::MIN };
         loop {
             self.options.injections.push(injection.clone());
-            let outcome = supervise::run(&mut self.program(folder))?;
+            let outcome = self.supervise(folder)?;
             self.options.injections.pop();
             if !outcome.has_injected {
                 return Ok(outcome.pass_on());
@@ -104,7 +102,7 @@ impl Run {
     }
 
     /// Prints this command line with `flag` in place of the one that made it repeat.
-    fn give_up(&self, outcome: &supervise::Outcome, problem: &str, flag: [&str; 2]) -> ExitCode {
+    fn give_up(&self, outcome: &Outcome, problem: &str, flag: [&str; 2]) -> ExitCode {
         let mut words = Vec::from_iter(env::args_os().map(|word| word.to_string_lossy().into_owned()));
         let is_ours = |word: &String| word.starts_with("--seeds") || word == "--fail-allocations";
         let at = words.iter().position(is_ours).expect("it has no other way to get here");
@@ -116,27 +114,16 @@ impl Run {
         outcome.pass_on()
     }
 
-    fn program(&self, folder: &Path) -> Command {
-        program(&self.command, &self.options, folder)
+    fn supervise(&self, folder: &Path) -> io::Result<Outcome> {
+        let mut outcome = supervise::run(&mut self.program(folder))?;
+        if self.require_kernels && !outcome.has_launched && outcome.is_success() && !outcome.has_injected {
+            eprintln!("hipemu: the program launched no kernel. `hipemu doctor` may say why");
+            outcome.status = ExitStatus::from_raw(NO_KERNELS << 8);
+        }
+        Ok(outcome)
     }
-}
 
-/// `folder` holds the library.
-pub fn program(words: &[OsString], options: &Options, folder: &Path) -> Command {
-    let mut command = Command::new(&words[0]);
-    command
-        .args(&words[1..])
-        .envs(options.to_variables())
-        // Preloading outranks an RPATH. The user's entries stay first: sanitizers insist on it, and tracers of HIP
-        // calls depend on it.
-        .env("LD_PRELOAD", join([env::var_os("LD_PRELOAD"), Some(folder.join(library::NAME).into())]))
-        // This serves programs that ask for the library by another of its names.
-        .env("LD_LIBRARY_PATH", join([Some(folder.into()), env::var_os("LD_LIBRARY_PATH")]));
-    command
-}
-
-/// Joins the loader's lists. An empty entry would stand for the current folder.
-fn join(lists: [Option<OsString>; 2]) -> OsString {
-    let lists: Vec<_> = lists.into_iter().flatten().filter(|list| !list.is_empty()).collect();
-    lists.join(":".as_ref())
+    fn program(&self, folder: &Path) -> Command {
+        environment::program(&self.command, &self.options, folder)
+    }
 }

@@ -7,7 +7,8 @@ use std::{
     thread,
 };
 
-use emu_check::{FINDINGS_STATUS, JOURNAL, Journal};
+use emu_check::FINDINGS_STATUS;
+use emu_core::Journal;
 use rustix::process::{Pid, Signal, kill_process, set_parent_process_death_signal};
 use signal_hook::{
     consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2},
@@ -21,6 +22,7 @@ pub struct Outcome {
     pub status: ExitStatus,
     pub has_findings: bool,
     pub has_injected: bool,
+    pub has_launched: bool,
     /// Whether someone asked the command to stop.
     pub is_interrupted: bool,
 }
@@ -30,7 +32,7 @@ pub fn run(command: &mut Command) -> io::Result<Outcome> {
     let mut signals = SignalsInfo::<WithRawSiginfo>::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
     // SAFETY: it is one system call, which a forked child may make.
     unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) };
-    let mut child = command.env(JOURNAL, journal.path()).spawn()?;
+    let mut child = command.env(Journal::VARIABLE, journal.path()).spawn()?;
     let (id, listening) = (Pid::from_child(&child), signals.handle());
     let forwarder = thread::spawn(move || {
         // What the terminal sends, it sends to the child too.
@@ -40,9 +42,10 @@ pub fn run(command: &mut Command) -> io::Result<Outcome> {
     let status = child.wait()?;
     listening.close();
     let is_interrupted = forwarder.join().is_ok_and(|signals| signals > 0);
-    let (has_findings, has_injected) =
-        (Journal::Finding.is_in(journal.path())?, Journal::InjectedFailure.is_in(journal.path())?);
-    Ok(Outcome { status, has_findings, has_injected, is_interrupted })
+    Journal::hand_on(journal.path())?;
+    let [findings, injected, launched] =
+        [Journal::Finding, Journal::InjectedFailure, Journal::FirstLaunch].map(|kind| kind.is_in(journal.path()));
+    Ok(Outcome { status, has_findings: findings?, has_injected: injected?, has_launched: launched?, is_interrupted })
 }
 
 fn forwarded(signal: &libc::siginfo_t) -> Option<Signal> {

@@ -127,6 +127,9 @@ pub trait Kernel: Any + Send + Sync {
 /// A block that gave up its core before it finished.
 pub trait ParkedBlock: Send {
     fn resume(self: Box<Self>) -> Result<Progress, Fault>;
+
+    /// For each unfinished wave: where in the code it is, and which it is.
+    fn waves(&self) -> Vec<[String; 2]>;
 }
 
 /// What became of the last block that a kernel started or resumed.
@@ -152,6 +155,8 @@ pub enum FaultKind {
     Trap,
     /// The kernel needs something that the emulator lacks. This is not the program's bug.
     Unsupported,
+    /// The launch has taken longer than [`Options::timeout`](crate::Options::timeout).
+    Timeout,
     /// Rust code panicked.
     Panic,
 }

@@ -12,6 +12,7 @@ mod error;
 mod event;
 mod graph;
 mod interprocess_event;
+mod journal;
 mod kernel;
 mod memory;
 mod model;
@@ -35,6 +36,7 @@ pub use device::{CacheConfig, Device, DeviceSettings};
 pub use error::{Error, Result, printable};
 pub use event::Event;
 pub use graph::{Graph, GraphExec, GraphMemory, GraphPool, MayBecome, Mismatch, NodeId, Snapshot, UserObject};
+pub use journal::Journal;
 pub use kernel::{Dim3, Fault, FaultKind, Kernel, LaunchShape, ParkedBlock, Progress};
 pub use memory::{
     Access, Advice, Allocation, AllocationInfo, Coherence, Extent, Fill, Memory, MemoryKind, MemoryTicket, PAGE,

@@ -1,9 +1,9 @@
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use crate::event::Record;
 use crate::scheduler::{Completion, Submission, Work};
-use crate::{Event, Fill, GraphMemory, Holder, Kernel, Signal, Snapshot, Transfer};
+use crate::{Event, Fill, GraphMemory, Holder, Journal, Kernel, Signal, Snapshot, Transfer};
 
 /// A function that runs on the host in stream order. It may block.
 pub type HostFunction = Arc<dyn Fn() + Send + Sync>;
@@ -61,7 +61,11 @@ impl Operation {
                     .inspect(|it| it.allocated(memory.info(), memory.size(), Holder::Program, point.record()));
                 point
             }
-            Self::Kernel(kernel) => tasks.add(Work::grid(kernel), after),
+            Self::Kernel(kernel) => {
+                static FIRST: Once = Once::new();
+                FIRST.call_once(|| Journal::FirstLaunch.note(""));
+                tasks.add(Work::grid(kernel), after)
+            }
             Self::Transfer(transfer) => tasks.add(Work::grid(transfer), after),
             Self::Fill(fill) => tasks.add(Work::grid(fill), after),
             Self::Host(function) => tasks.add(Work::host(move || function()), after),

@@ -81,7 +81,7 @@ impl Runtime {
             captures: Captures::default(),
             loans: Mutex::default(),
             graph_memory: Mutex::default(),
-            scheduler: Scheduler::new(observer, options.seed),
+            scheduler: Scheduler::new(observer, options.seed, options.timeout),
             options,
         }));
         let devices =

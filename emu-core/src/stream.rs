@@ -154,7 +154,9 @@ impl Stream {
                     after.push(reached.clone());
                     tasks.add(Work::Marker, &after)
                 });
-                for pool in self.device.pools_with_free_blocks() {
+                // As in AMD's runtime, the null stream passes no blocks on and gains none.
+                let is_between_named = ![reached.stream(), self.id].contains(&self.device.null_stream().id);
+                for pool in self.device.pools_with_free_blocks().iter().filter(|_| is_between_named) {
                     pool.follow_dependency(reached.stream(), self.id);
                 }
                 Ok(())

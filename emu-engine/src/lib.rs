@@ -21,6 +21,7 @@ mod workgroup;
 mod workspace;
 
 pub use grid::{GridGroup, GridKind};
+pub use hostcall::print_message;
 pub use launch::SHARED_GRANULE;
 pub use module::{Function, LoadError, Module, Variable};
 pub use texel::{describe_sampler, describe_view};

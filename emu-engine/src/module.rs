@@ -81,7 +81,9 @@ impl Module {
         }
         image.have_checked();
         let checked = emu_check::Checker::get().map(|checker| checker.add_code(&bytes, base));
-        let code = Code::new(&object, base, Interpreter::choose(device.runtime().options().simd)?, checked);
+        let options = device.runtime().options();
+        let mut code = Code::new(&object, base, Interpreter::choose(options.simd)?, checked);
+        code.lines = options.timeout.map(|_| emu_check::Code::new(&bytes, base));
         let CodeObject { variables, kernels, printf_formats, .. } = object;
         let kernel_indices = kernels.iter().enumerate().map(|(index, kernel)| (kernel.name.clone(), index)).collect();
         let kernels = kernels.into_iter().map(|kernel| (kernel, OnceLock::new())).collect();

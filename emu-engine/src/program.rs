@@ -26,6 +26,8 @@ pub(crate) struct Code {
     pub interpreter: Interpreter,
     /// If a checker watches it.
     pub checked: Option<Arc<emu_check::Code>>,
+    /// If a timeout may have to name its lines.
+    pub lines: Option<Arc<emu_check::Code>>,
 }
 
 impl Code {
@@ -37,7 +39,7 @@ impl Code {
     ) -> Self {
         let executable = object.segments.iter().filter(|segment| segment.is_executable);
         let segments = executable.map(|segment| (base + segment.range.start, segment.bytes.to_vec())).collect();
-        Self { processor: object.processor, base, segments, interpreter, checked }
+        Self { processor: object.processor, base, segments, interpreter, checked, lines: None }
     }
 
     /// Where `llvm-objdump` shows the instruction at `address`, if there is one.
@@ -73,7 +75,7 @@ pub(crate) struct Program {
 /// Ordered by address.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct RoutineId {
-    address: u64,
+    pub address: u64,
     index: usize,
 }
 

@@ -8,7 +8,7 @@ use emu_core::{Batch, Fault, FaultKind, Jit, Kernel, ParkedBlock, Progress};
 use emu_jit::Refusal;
 
 use crate::compiled::{Code, Runner};
-use crate::launch::Launch;
+use crate::launch::{Launch, Seat};
 use crate::workgroup::{Workgroup, WorkgroupState};
 
 impl Kernel for Launch {
@@ -85,6 +85,17 @@ impl Launch {
         Ok(Progress::Finished)
     }
 
+    fn compiled(&self) -> &Code {
+        self.version.as_ref().and_then(|version| version.code()).expect("a block has begun in it")
+    }
+
+    fn describe(&self, (Seat { block, wave }, address): (Seat, u64)) -> [String; 2] {
+        let code = self.function.code();
+        let offset = address.wrapping_sub(code.base);
+        let line = code.lines.as_ref().and_then(|lines| lines.line(offset)).map_or(String::new(), |line| line + ", ");
+        [format!("{line}code offset {offset:#x}"), format!("wave {wave} of block {}", self.shape.grid.nth(block))]
+    }
+
     fn park<B>(&self, block: Box<B>) -> Progress
     where
         Parked<B>: ParkedBlock + 'static,
@@ -110,12 +121,20 @@ impl ParkedBlock for Parked<Workgroup> {
             }
         }
     }
+
+    fn waves(&self) -> Vec<[String; 2]> {
+        self.block.positions().map(|position| self.launch.describe(position)).collect()
+    }
 }
 
 impl ParkedBlock for Parked<Runner> {
+    fn waves(&self) -> Vec<[String; 2]> {
+        let positions = self.block.positions(&self.launch, self.launch.compiled());
+        positions.map(|position| self.launch.describe(position)).collect()
+    }
+
     fn resume(mut self: Box<Self>) -> Result<Progress, Fault> {
-        let code = self.launch.version.as_ref().and_then(|version| version.code()).expect("the block began in it");
-        if self.block.resume(&self.launch, code)?.is_parked {
+        if self.block.resume(&self.launch, self.launch.compiled())?.is_parked {
             return Ok(Progress::Parked(self));
         }
         self.block.recycle();

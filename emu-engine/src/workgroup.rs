@@ -111,6 +111,11 @@ impl Workgroup {
         Ok(WorkgroupState::Parked)
     }
 
+    /// Each wave that has not ended, with the address at which it goes on.
+    pub fn positions(&self) -> impl Iterator<Item = (Seat, u64)> {
+        self.waves[..self.live].iter().map(|wave| (wave.memory.seat, wave.routine.address))
+    }
+
     fn run_turn_by_chance(&mut self, runner: &mut Runner) -> Outcome<()> {
         while self.start_squad(runner)? {}
         let (waves, random) = (&mut self.waves[..self.live], self.random.as_mut().expect("the caller has looked"));

@@ -31,6 +31,7 @@ pub struct Compiled {
     pub sites: Vec<Site>,
     /// What each wave needs of the [`Context::frames`]. A multiple of 64.
     pub frame_bytes: usize,
+    resume_points: Vec<u64>,
 }
 
 /// A kernel in LLVM's language. Getting this far takes a tenth of the time.
@@ -68,11 +69,17 @@ impl Translated {
 
     pub fn load(self, object: &[u8]) -> Result<Compiled, Refusal> {
         let code = Loaded::new(object).map_err(|error| Refusal::Host(error.to_string()))?;
-        Ok(Compiled { code, sites: self.sites, frame_bytes: self.assembly.frame_bytes })
+        let emit::Assembly { frame_bytes, resume_points, .. } = self.assembly;
+        Ok(Compiled { code, sites: self.sites, frame_bytes, resume_points })
     }
 }
 
 impl Compiled {
+    /// Where a wave with this [`Context::resume`] goes on, if it has begun and not ended.
+    pub fn resume_point(&self, resume: u32) -> Option<u64> {
+        self.resume_points.get(resume.checked_sub(ENDED + 1)? as usize).copied()
+    }
+
     /// Runs from the wave and the block that `context` names.
     ///
     /// # Safety

@@ -22,10 +22,9 @@ pub fn toolchain() -> &'static Path {
     &PREFIX
 }
 
-/// The prefix of AMD's HIP 6.3 runtime, which is installed on first use.
-pub fn rocm_runtime() -> &'static Path {
-    static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| run(&mut script("rocm-runtime")).trim_end().into());
-    &PREFIX
+/// The prefix of a package of conda-forge, which is installed on first use.
+pub fn conda_package(name: &str) -> PathBuf {
+    run(script("conda-package").arg(name)).trim_end().into()
 }
 
 /// A command for one of the scripts in `tools`.

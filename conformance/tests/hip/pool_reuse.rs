@@ -111,6 +111,14 @@ fn event_dependencies_pass_from_stream_to_stream() {
 }
 
 #[hip_test]
+fn event_dependencies_do_not_pass_through_the_null_stream() {
+    let (freed, third) = (Freed::pending(), stream());
+    follow(NULL_STREAM, freed.stream);
+    follow(third, NULL_STREAM);
+    assert!(!freed.goes_to(third, SIZE));
+}
+
+#[hip_test]
 fn following_event_dependencies_can_be_turned_off() {
     let (freed, follower) = (Freed::with_rules_off(&[hipMemPoolReuseFollowEventDependencies]), stream());
     follow(follower, freed.stream);

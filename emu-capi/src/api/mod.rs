@@ -32,7 +32,7 @@ mod memcpy;
 mod module;
 mod occupancy;
 mod peer;
-mod pieces;
+mod checking;
 mod pointer;
 mod pool;
 mod properties;

@@ -8,6 +8,8 @@ use parking_lot::Mutex;
 
 use super::error::{Error, Result};
 
+const MOST_ANNOUNCED: usize = 1000;
+
 /// A pointer through which a call returns a value.
 pub trait Output {
     /// What it points to, unless it is null.
@@ -27,8 +29,9 @@ pub fn announce(call: &str, error: &Error) {
     static PRINTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     if error.is_announced {
         let message = format!("{call}: {}", error.reason);
-        if PRINTED.lock().insert(message.clone()) {
-            print(message);
+        let mut printed = PRINTED.lock();
+        if printed.len() <= MOST_ANNOUNCED && printed.insert(message.clone()) {
+            print(if printed.len() <= MOST_ANNOUNCED { &message } else { "further errors are left to --log" });
         }
     }
 }

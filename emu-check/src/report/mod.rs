@@ -7,17 +7,17 @@ use std::hash::{BuildHasher, Hash};
 use std::io::Write;
 use std::path::PathBuf;
 
-use emu_core::{Check, Options, Suppression};
+use emu_core::{Check, Journal, Options, Suppression};
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use self::files::Format;
 pub(crate) use self::files::{change_file, open};
 pub(crate) use self::finding::{Finding, Note, Place, Source};
-use crate::Journal;
 
 /// So many findings are saved as they happen, in case the process crashes. The rest wait for its end.
 const SAVED_AT_ONCE: usize = 100;
+const MOST_PRINTED: usize = 1000;
 
 pub(crate) struct Findings {
     suppressions: Vec<Suppression>,
@@ -63,6 +63,13 @@ impl Findings {
         self.publish(&mut self.state.lock(), finding).is_some()
     }
 
+    /// A repeat of what has been found so far will be a new finding.
+    pub fn stop_folding(&self) {
+        let state = &mut *self.state.lock();
+        state.by_identity.clear();
+        state.by_key.clear();
+    }
+
     pub fn has_any(&self) -> bool {
         !self.state.lock().all.is_empty()
     }
@@ -81,10 +88,15 @@ impl Findings {
         if self.suppressions.iter().any(|suppression| finding.is_hidden_by(suppression)) {
             return None;
         }
-        print(&finding.to_string());
+        let text = finding.to_string();
+        Journal::Finding.note(text.lines().next().unwrap_or_default());
+        match state.all.len() {
+            ..MOST_PRINTED => print(&text),
+            MOST_PRINTED => print("hipemu: further findings are only counted, and written to the files\n"),
+            _ => {}
+        }
         state.all.push(finding);
         if state.all.len() <= SAVED_AT_ONCE {
-            Journal::Finding.note();
             self.save(&state.all);
         }
         Some(state.all.len() - 1)

@@ -3,8 +3,11 @@
 mod cache;
 mod checks;
 mod discovery;
+mod doctor;
 mod examples;
+mod hardship;
 mod inspect;
+mod integrations;
 mod loading;
 mod options;
 mod process;
@@ -31,10 +34,15 @@ impl User {
         self.0.path()
     }
 
+    fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().env("HOME", self.home()).env("PATH", "/usr/bin:/bin").current_dir(self.home());
+        command
+    }
+
     fn hipemu(&self, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_hipemu"));
-        command.env_clear().env("HOME", self.home()).env("PATH", "/usr/bin:/bin");
-        command.current_dir(self.home()).args(arguments);
+        let mut command = self.command(env!("CARGO_BIN_EXE_hipemu"));
+        command.args(arguments);
         command
     }
 

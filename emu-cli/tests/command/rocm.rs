@@ -2,13 +2,13 @@
 
 use std::{fs, path::PathBuf, process::Command};
 
-use emu_testkit::{Hip, rocm_runtime, run};
+use emu_testkit::{Hip, conda_package, run};
 
 use crate::{MI210, User, assert_fails, list_devices};
 
 fn with_rocm(mut command: Command) -> Command {
     // It needs the C++ library beside it.
-    command.env("LD_LIBRARY_PATH", rocm_runtime().join("lib"));
+    command.env("LD_LIBRARY_PATH", conda_package("hip-runtime-amd=6.3.3").join("lib"));
     command
 }
 

@@ -9,7 +9,11 @@ use parking_lot::Mutex;
 use super::{Claims, Dag, Graph, MayBecome, Mismatch, NO_SUCH_NODE, Node};
 use crate::error::require;
 use crate::scheduler::{Completion, Submission, Work};
-use crate::{NodeId, Operation, Result};
+use crate::{Error, NodeId, Operation, Result};
+
+/// Child graphs are walked by recursion, and a few levels can multiply their nodes.
+const MAX_DEPTH: u32 = 100;
+const MAX_NODES: u64 = 1 << 24;
 
 /// A graph that is ready to launch. Its launches run one after the other.
 pub struct GraphExec(Mutex<Launches>);
@@ -30,6 +34,9 @@ pub struct Snapshot {
     /// The indices of the steps that are memory nodes or child graphs, so that a launch need not search for them.
     memory_steps: Vec<usize>,
     claims: Arc<Claims>,
+    /// Both count its child graphs too.
+    depth: u32,
+    node_count: u64,
 }
 
 #[derive(Clone)]
@@ -174,7 +181,15 @@ impl Snapshot {
             matches!(steps[index].operation.bare(), Operation::Allocate(_) | Operation::Free(_) | Operation::Graph(_))
         };
         let memory_steps = (0..steps.len()).filter(may_have_memory).collect();
-        Ok(Self { steps, memory_steps, claims: Arc::new(claims.share()) })
+        let children = || {
+            steps.values().filter_map(|step| if let Operation::Graph(child) = step.operation.bare() { Some(child) } else { None })
+        };
+        let depth = 1 + children().map(|child| child.depth).max().unwrap_or(0);
+        let node_count = steps.len() as u64 + children().map(|child| child.node_count).sum::<u64>();
+        if depth > MAX_DEPTH || node_count > MAX_NODES {
+            return Err(Error::NotSupported("a graph that is nested over 100 deep, or has over 2^24 nodes with its children"));
+        }
+        Ok(Self { steps, memory_steps, claims: Arc::new(claims.share()), depth, node_count })
     }
 
     /// A graph that can be changed again, with the same ids.

@@ -7,6 +7,7 @@ use std::fmt;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
 use clap::ValueHint::FilePath;
 use clap::builder::BoolishValueParser;
@@ -28,9 +29,10 @@ const RUNTIME: &str = "HIPEMU_RUNTIME";
 const SARIF: &str = "HIPEMU_SARIF";
 const SEED: &str = "HIPEMU_SEED";
 const SIMD: &str = "HIPEMU_SIMD";
+const TIMEOUT: &str = "HIPEMU_TIMEOUT";
 const TRACE: &str = "HIPEMU_TRACE";
-const VARIABLES: [&str; 15] =
-    [CHECK, file::CONFIG, COVERAGE, DEVICES, FAIL, JIT, JSON, KERNELS, LOG, RECORD, RUNTIME, SARIF, SEED, SIMD, TRACE];
+const VARIABLES: [&str; 16] =
+    [CHECK, file::CONFIG, COVERAGE, DEVICES, FAIL, JIT, JSON, KERNELS, LOG, RECORD, RUNTIME, SARIF, SEED, SIMD, TIMEOUT, TRACE];
 
 const MAX_DEVICES: usize = 16;
 
@@ -61,6 +63,10 @@ pub struct Options {
     /// Make the Nth call of a function fail, as in hipMalloc:3. The name `allocation` counts every kind
     #[arg(long = "fail", env = FAIL, value_name = "FUNCTION:N", value_delimiter = ',')]
     pub injections: Vec<Injection>,
+
+    /// End the program, with status 124, when a kernel has run for so long, and say where its waves are
+    #[arg(long, env = TIMEOUT, value_name = "SECONDS", value_parser = parse_seconds)]
+    pub timeout: Option<Duration>,
 
     /// Write a timeline of calls and streams to this file, for Perfetto
     #[arg(long, env = TRACE, value_name = "FILE", value_hint = FilePath)]
@@ -233,6 +239,7 @@ impl Options {
             (SARIF, path(sarif)),
             (SEED, list_of(seed.as_slice())),
             (FAIL, list_of(injections)),
+            (TIMEOUT, list_of(self.timeout.map(|it| it.as_secs_f64()).as_slice())),
             (TRACE, path(trace)),
             (COVERAGE, path(coverage)),
             (RECORD, path(&self.record)),
@@ -259,6 +266,11 @@ impl Options {
         let problem = set.filter_map(|(name, _)| problem_with_name(name.to_str()?)).next();
         problem.map_or(Ok(()), |problem| Err(Error::Startup(problem)))
     }
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("give a number of seconds above 0")
 }
 
 fn list_of(values: &[impl ToString]) -> Option<OsString> {

@@ -1,14 +1,14 @@
 //! One running launch: which of its blocks go next, and how many at a time.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
 use super::tasks::TaskKey;
-use crate::{Fault, Kernel, Observed, ParkedBlock, Progress};
+use crate::{Fault, FaultKind, Kernel, Observed, ParkedBlock, Progress};
 
 /// Long enough to hide the scheduler's lock, short enough to balance cores and share them among streams.
 const SLICE: Duration = Duration::from_micros(100);
@@ -20,6 +20,8 @@ const SHORTEST_SLICE: Duration = Duration::from_micros(1);
 const BATCH_GROWTH: u64 = 8;
 /// Bounds the memory of the blocks that a seed leaves half done.
 const MOST_SHUFFLED: usize = 256;
+/// How many places of waves a timeout lists.
+const MOST_PLACES: usize = 20;
 
 pub(super) struct Job {
     kernel: Arc<dyn Kernel>,
@@ -35,6 +37,8 @@ pub(super) struct Job {
     smallest_batch: u64,
     is_worth_sharing: bool,
     has_failed: bool,
+    /// Kept only if there is a time limit.
+    began: Option<Instant>,
 }
 
 pub(super) enum Slice {
@@ -71,6 +75,7 @@ impl Job {
             smallest_batch: 1,
             is_worth_sharing: !kernel.is_preemptible(),
             has_failed: false,
+            began: None,
             kernel,
         }
     }
@@ -137,6 +142,27 @@ impl Job {
     /// Hands out no more slices. Returns whether this is the job's first failure.
     pub fn fail(&mut self) -> bool {
         !std::mem::replace(&mut self.has_failed, true)
+    }
+
+    /// Turns the outcome of a slice into a fault if the launch is overdue. It tells of the waves that are not on a core.
+    pub fn enforce(&mut self, limit: Duration, outcome: &mut Outcome) {
+        let is_overdue = self.began.get_or_insert_with(|| Instant::now() - outcome.time).elapsed() > limit;
+        let latest = match &outcome.progress {
+            Ok(Progress::Parked(block)) if is_overdue => Some(block),
+            Ok(Progress::Finished) if is_overdue && self.has_slice() => None,
+            _ => return,
+        };
+        let mut places = BTreeMap::<String, Vec<String>>::new();
+        for [place, wave] in self.parked.iter().chain(latest).flat_map(|block| block.waves()) {
+            places.entry(place).or_default().push(wave);
+        }
+        let unstarted = self.returned.iter().chain([&self.fresh]).map(|blocks| blocks.end - blocks.start).sum::<u64>();
+        let mut detail = format!("still running after {limit:?}, with {unstarted} of {} blocks yet to start", self.kernel.block_count());
+        for (place, waves) in places.iter().take(MOST_PLACES) {
+            let others = if waves.len() > 1 { format!(" and {} more", waves.len() - 1) } else { String::new() };
+            detail += &format!("\n    {place}: {}{others}", waves[0]);
+        }
+        outcome.progress = Err(Fault { kind: FaultKind::Timeout, kernel: self.kernel.name(), detail });
     }
 
     /// Ends a slice, and records how it went.

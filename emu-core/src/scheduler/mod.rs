@@ -41,6 +41,7 @@ const NO_OFFER: u64 = 0;
 pub(crate) struct Scheduler {
     cores: usize,
     is_seeded: bool,
+    timeout: Option<Duration>,
     observer: Option<&'static dyn Observer>,
     state: Mutex<State>,
     /// The launch that a free seat could run, so that a spinning thread need not take the lock to see it.
@@ -98,11 +99,12 @@ impl Drop for Submission {
 }
 
 impl Scheduler {
-    pub fn new(observer: Option<&'static dyn Observer>, seed: Option<u64>) -> Self {
+    pub fn new(observer: Option<&'static dyn Observer>, seed: Option<u64>, timeout: Option<Duration>) -> Self {
         let (tasks, seeded) = (Tasks::new(observer, seed.is_some()), seed.map(Seeded::new));
         Self {
             cores: thread::available_parallelism().ok().filter(|_| seed.is_none()).map_or(1, NonZero::get),
             is_seeded: seed.is_some(),
+            timeout,
             observer,
             state: Mutex::new(State { tasks, seeded, ..State::default() }),
             offer: AtomicU64::new(NO_OFFER),
@@ -255,7 +257,10 @@ impl Scheduler {
         let key = claim.key;
         state.seated += 1;
         self.dispatch(state);
-        let outcome = MutexGuard::unlocked(state, || self.execute(claim));
+        let mut outcome = MutexGuard::unlocked(state, || self.execute(claim));
+        if let Some(limit) = self.timeout {
+            state.tasks.job(key).enforce(limit, &mut outcome);
+        }
         let has_ended = !matches!(outcome.progress, Ok(Progress::Parked(_)));
         // Reporting lets go of the lock. Until this slice is settled, no other can end the launch without its fault.
         if let Err(fault) = &outcome.progress

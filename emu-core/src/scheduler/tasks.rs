@@ -294,7 +294,7 @@ impl Tasks {
         self.table[key].completion.stream()
     }
 
-    fn job(&mut self, key: TaskKey) -> &mut Job {
+    pub fn job(&mut self, key: TaskKey) -> &mut Job {
         self.table[key].job.as_mut().expect("a job outlives its slices")
     }
 

@@ -13,7 +13,7 @@ use emu_jit::{Context, ENDED, MAX_WAVES, Site, Stop, Window};
 use super::Code;
 use super::calls::{self, Services};
 use crate::interpreter::Chunk;
-use crate::launch::Launch;
+use crate::launch::{Launch, Seat};
 use crate::trouble::Cause;
 use crate::workgroup::serve_hostcalls;
 
@@ -122,6 +122,12 @@ impl Runner {
             (0..launch.wave_count()).filter(|&wave| resume[wave] != ENDED).map(state),
         );
         Ok(Reach { started, is_parked: true })
+    }
+
+    /// Each wave that has begun and not ended, with the address at which it goes on.
+    pub fn positions(&self, launch: &Launch, code: &Code) -> impl Iterator<Item = (Seat, u64)> {
+        let position = |(wave, &resume)| Some((Seat { wave, ..calls::seat(&self.context) }, code.compiled.resume_point(resume)?));
+        (0..).zip(&self.context.resume[..launch.wave_count()]).filter_map(position)
     }
 
     /// Enters compiled code once. Returns whether the last block has ended, and the work that it took.

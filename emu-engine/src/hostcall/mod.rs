@@ -14,6 +14,7 @@ use emu_isa::ir::LANES;
 use parking_lot::{Mutex, RwLock};
 
 pub(crate) use self::buffered::PrintfBuffer;
+pub use self::printf::print as print_message;
 
 /// A wave holds one at a time. This is more than the largest device has resident.
 const PACKETS: usize = 1 << 14;

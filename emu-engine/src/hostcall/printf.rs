@@ -7,9 +7,12 @@ unsafe extern "C" {
     static stderr: *mut libc::FILE;
 }
 
+/// Of a width or a precision. More would let one call print gigabytes.
+const MOST_DIGITS: usize = 5;
+
 /// A message is a word whose low bit chooses stderr, the format, then each argument in a word. Strings are inline.
-/// Returns the bytes printed, or −1 if the message breaks off or has a conversion that the device lacks.
-pub(super) fn print(message: &[u64]) -> c_int {
+/// Returns the bytes printed, or −1 if the message breaks off or has a conversion that the device lacks, or too wide a one.
+pub fn print(message: &[u64]) -> c_int {
     let mut arguments = Arguments(message);
     let Some((control, format)) = arguments.word().zip(arguments.string()) else { return -1 };
     // SAFETY: the C library sets these before any code of ours runs.
@@ -49,6 +52,7 @@ fn next_piece(format: &mut &[u8], arguments: &mut Arguments) -> Option<(CString,
     let text = format.split_off(..format.iter().position(|&byte| byte == b'%').unwrap_or(format.len()))?;
     let mut piece = text.to_vec();
     let Some(&percent) = format.split_off_first() else { return Some((CString::new(piece).ok()?, b'%')) };
+    let options = piece.len();
     piece.push(percent);
     let mut length = Vec::new();
     loop {
@@ -61,6 +65,8 @@ fn next_piece(format: &mut &[u8], arguments: &mut Arguments) -> Option<(CString,
             option @ (b'0'..=b'9' | b'-' | b'+' | b' ' | b'#' | b'.') => piece.push(option),
             size @ (b'h' | b'l' | b'j' | b'z' | b't' | b'L') => length.push(size),
             conversion => {
+                let is_modest = |digits: &[u8]| digits.iter().skip_while(|&&digit| digit == b'0').count() <= MOST_DIGITS;
+                piece[options..].split(|byte| !byte.is_ascii_digit()).all(is_modest).then_some(())?;
                 // The device has no wide strings or long doubles, so only integers keep their length.
                 piece.extend(length.iter().filter(|_| b"diouxX".contains(&conversion)).chain([&conversion]));
                 return Some((CString::new(piece).ok()?, conversion));

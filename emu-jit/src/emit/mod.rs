@@ -31,6 +31,8 @@ pub(crate) struct Assembly {
     pub text: String,
     /// Of one wave.
     pub frame_bytes: usize,
+    /// The address at which a wave goes on after each kind of pause.
+    pub resume_points: Vec<u64>,
 }
 
 struct Emitter<'a> {
@@ -79,7 +81,8 @@ pub(crate) fn emit(kernel: &Kernel, function: &Function) -> Assembly {
     emitter.begin(frame_bytes);
     (0..function.blocks.len()).for_each(|block| emitter.block(block));
     emitter.end();
-    Assembly { text: emitter.text.written, frame_bytes }
+    let resume_points = emitter.entries.iter().map(|&block| function.blocks[block].start).collect();
+    Assembly { text: emitter.text.written, frame_bytes, resume_points }
 }
 
 impl<'a> Emitter<'a> {

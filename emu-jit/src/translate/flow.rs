@@ -15,6 +15,7 @@ const MAX_LENGTH: usize = 400_000;
 const LINK: Register = Register::Scalar(30);
 
 pub(super) struct Block {
+    pub start: u64,
     pub code: ir::Block,
     /// Straight on, then by a branch.
     pub successors: Vec<usize>,
@@ -72,7 +73,7 @@ fn explore(kernel: &Kernel, starts: &mut BTreeSet<u64>) -> Result<Vec<Block>, Re
         }
         let jump = translator.straight_line(&code, &mut registers).and_then(|value| translator.code_address(value));
         let (places, is_return) = successors(&code, calls, jump)?;
-        let mut block = Block { code, successors: Vec::new(), target: 0, is_return };
+        let mut block = Block { start: start.address, code, successors: Vec::new(), target: 0, is_return };
         for place in places {
             block.target = place.0.address;
             starts.insert(block.target);

@@ -1,15 +1,15 @@
-// Scales 1, 2, ..., 1000 and prints their sum. Both kernels are still to be written: src/lib.rs stands in for them.
+// Scales 1, 2, ..., 1000 and prints their sum. Two kernels are still to be written: src/lib.rs stands in for them.
 #include <hip/hip_runtime.h>
 
 #include <cstdio>
 #include <cstdlib>
-#include <numeric>
-#include <vector>
 
 struct Line {
   float slope;
   float intercept;
 };
+
+__global__ void count_up(float *values) { values[threadIdx.x] = threadIdx.x + 1; }
 
 template <typename T> __global__ void transform(T *values, unsigned count, Line line) {}
 
@@ -26,18 +26,17 @@ static void check(hipError_t status) {
 
 // An argument overstates the number of values, which is a bug for the emulator to find.
 int main(int argc, char **argv) {
-  std::vector<float> host(1000);
-  std::iota(host.begin(), host.end(), 1.0f);
-  const unsigned count = argc > 1 ? std::atoi(argv[1]) : host.size();
+  const unsigned size = 1000;
+  const unsigned count = argc > 1 ? std::atoi(argv[1]) : size;
   const unsigned blocks = (count + 255) / 256;
 
   float *values;
   double *total;
-  check(hipMalloc(&values, host.size() * sizeof(float)));
+  check(hipMalloc(&values, size * sizeof(float)));
   check(hipMallocManaged(&total, sizeof(double)));
-  check(hipMemcpy(values, host.data(), host.size() * sizeof(float), hipMemcpyHostToDevice));
   *total = 0;
 
+  count_up<<<1, size>>>(values);
   transform<<<blocks, 256>>>(values, count, Line{2, 1});
   check(hipDeviceSynchronize());
   stats::sum<<<blocks, 256>>>(values, count, total);

@@ -1,9 +1,9 @@
-//! Closures that replace the kernels of `app.hip`. From the workspace's root:
+//! Closures that replace two of the three kernels of `app.hip`.
 //!
 //! ```sh
-//! cargo build --release -p example-stand-in
-//! "$(tools/hip-toolchain)/bin/hipcc" --offload-arch=gfx90a examples/stand-in/app.hip -o app
-//! hipemu run --kernels target/release/libexample_stand_in.so -- ./app
+//! cargo build --release
+//! hipcc --offload-arch=gfx90a app.hip -o app
+//! hipemu run --kernels target/release/libexample_rust.so -- ./app
 //! ```
 
 use emu_kernels::Atomic;
