@@ -28,6 +28,8 @@ fn main() {
     // With this function a new thread takes the loader's lock, which a constructor that waits for the thread holds. Rust
     // does without it.
     println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap=__cxa_thread_atexit_impl");
+    // LLVM's only use of glibc 2.36, which would rule out Ubuntu 22.04 and RHEL 9.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap=arc4random");
     println!("cargo::rustc-link-arg-tests=-rdynamic");
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -50,7 +50,7 @@ impl Doctor {
     }
 
     fn examine(&self, found: &mut Diagnosis) -> Result<()> {
-        let program = which::which(&self.program).or_else(|_| self.program.canonicalize());
+        let program = self.program.canonicalize().or_else(|_| which::which(&self.program));
         let program = program.with_context(|| format!("cannot find {}", self.program.display()))?;
         check_file(&program, found)?;
         let files = Vec::from_iter([program.clone()].into_iter().chain(load(&program, found)?));

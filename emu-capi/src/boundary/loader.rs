@@ -1,6 +1,7 @@
 //! What the dynamic loader knows about the process.
 
 use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
+use std::hash::{BuildHasher, RandomState};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -36,6 +37,12 @@ fn claim_other_names() {
             libc::dlerror();
         }
     }
+}
+
+/// The build script says why.
+#[unsafe(no_mangle)]
+extern "C" fn __wrap_arc4random() -> u32 {
+    RandomState::new().hash_one(()) as u32
 }
 
 type Dlopen = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;

@@ -7,10 +7,11 @@ use std::{
         fs::PermissionsExt,
         process::{CommandExt, ExitStatusExt},
     },
+    path::PathBuf,
     process::Stdio,
 };
 
-use emu_testkit::{Hip, run, script};
+use emu_testkit::{Hip, run, script, tool};
 use rustix::process::{Pid, Signal, geteuid, kill_process_group};
 
 use crate::{User, assert_fails};
@@ -72,7 +73,8 @@ fn too_little_address_space_is_named_with_its_remedy() {
 fn a_program_with_address_sanitizer_runs() {
     run(script("install-packages").arg("libclang-rt-22-dev"));
     let sanitized = endless().flags(["-Xarch_host", "-fsanitize=address"]);
-    let shared = sanitized.clone().flags(["-shared-libasan", "-frtlib-add-rpath"]);
+    let library = PathBuf::from(run(tool("hipcc").arg("-print-file-name=libclang_rt.asan-x86_64.so")));
+    let shared = sanitized.clone().flag("-shared-libasan").flag(format!("-Wl,-rpath,{}", library.with_file_name("").display()));
     for program in [sanitized.program(), shared.program()] {
         assert_eq!(run(User::new().run(&["--jit", "always"], program).arg("set")), "launched\n");
     }

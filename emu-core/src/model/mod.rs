@@ -2,8 +2,11 @@
 
 mod catalogue;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
+
+use parking_lot::Mutex;
 
 pub use self::catalogue::MODELS;
 
@@ -71,7 +74,10 @@ impl DeviceModel {
 
     /// The same GPU under `HSA_XNACK=1`. One that cannot retry faults stays as it is.
     pub fn with_xnack(self) -> Self {
-        Self { target_id: self.target_id.replace("xnack-", "xnack+").leak(), ..self }
+        // LeakSanitizer would blame the program for an id that is not kept.
+        static IDS: Mutex<BTreeMap<&str, &str>> = Mutex::new(BTreeMap::new());
+        let make = || &*self.target_id.replace("xnack-", "xnack+").leak();
+        Self { target_id: IDS.lock().entry(self.target_id).or_insert_with(make), ..self }
     }
 
     /// The most that one thread can have, accumulators included.
