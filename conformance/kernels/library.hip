@@ -91,7 +91,7 @@ __global__ __launch_bounds__(128) void reverse_128(int* values) {
   values[threadIdx.x] = tile[127 - threadIdx.x];
 }
 
-__global__ void count_lanes(int* count) { *count = __popcll(__ballot(1)); }
+__global__ void count_lanes(int* count) { atomicExch(count, __popcll(__ballot(1))); }
 
 __global__ void trap() { __builtin_trap(); }
 

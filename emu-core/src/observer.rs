@@ -60,6 +60,8 @@ pub enum Holder {
     Program,
     /// A module or a Rust value, which has filled it too.
     Owner,
+    /// A launch that is under way, and so is older than its memory.
+    Launch,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use emu_core::{Allocation, Device, Dim3, MemoryKind, Result};
+use emu_core::{Allocation, Device, Dim3, Holder, MemoryKind, Result};
 
 #[derive(Clone, Default)]
 pub enum GridKind {
@@ -81,5 +81,7 @@ impl GridBarrier {
 fn visible_to_all(device: &Device, words: &[u64]) -> Result<Allocation> {
     let mut memory = device.allocate(MemoryKind::Pinned, size_of_val(words) as u64, 0)?;
     memory.bytes_mut().copy_from_slice(bytemuck::cast_slice(words));
+    // The race check follows a barrier by its counter.
+    memory.have_checked(Holder::Launch);
     Ok(memory)
 }

@@ -79,7 +79,7 @@ impl Module {
             // Segments start on pages of their own.
             image.make_read_only(segment.range.start / PAGE * PAGE..segment.range.end.next_multiple_of(PAGE));
         }
-        image.have_checked();
+        image.have_checked(emu_core::Holder::Owner);
         let checked = emu_check::Checker::get().map(|checker| checker.add_code(&bytes, base));
         let options = device.runtime().options();
         let mut code = Code::new(&object, base, Interpreter::choose(options.simd)?, checked);

@@ -66,7 +66,7 @@ impl Gpu {
         let size = byte_size::<T>(len);
         let mut allocation = self.device.allocate(kind, size.max(1) as u64, 0)?;
         fill(&mut allocation.bytes_mut()[..size]);
-        allocation.have_checked();
+        allocation.have_checked(emu_core::Holder::Owner);
         let address = allocation.address() as usize;
         let storage = Storage::new(self.device, *allocation.info(), Some(allocation));
         Ok(Buffer { storage, address, len, element: PhantomData })

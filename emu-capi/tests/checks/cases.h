@@ -9,6 +9,8 @@
 #include "../../../include/hipemu.h"
 #include "../hip/check.h"
 
+#include <hip/hip_cooperative_groups.h>
+
 struct Finally {
   std::function<void()> action;
   explicit Finally(std::function<void()> action) : action(action) {}

@@ -136,7 +136,10 @@ impl Checker {
         if let Some(earlier) = self.regions.live(memory.address) {
             self.end_life(earlier.addresses.start, at.clone());
         }
-        let (addresses, born) = (memory.address..memory.address + size, self.now(at));
+        let (addresses, mut born) = (memory.address..memory.address + size, self.now(at));
+        if holder == Holder::Launch {
+            born.sequence = 0;
+        }
         let (died, users, pieces) = Default::default();
         let tracks_writing =
             (self.options.has(Check::Uninit) && holder == Holder::Program && memory.kind == MemoryKind::Device).into();
@@ -263,6 +266,7 @@ impl Region {
                 format!("{} allocated these {} bytes", self.born.call.name, self.size()),
                 self.born.call.place(),
             ),
+            Holder::Launch => Note::new("the memory is the counter of a grid's barrier".into(), Place::default()),
             Holder::Owner => {
                 Note::new("the memory is a variable of the device code, or a buffer of Rust's".into(), Place::default())
             }

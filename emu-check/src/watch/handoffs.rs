@@ -31,6 +31,8 @@ pub(crate) struct Handoffs {
     acquired: FxHashMap<u32, Vec<Acquisition>>,
     /// The atomics of waves that had something to hand on. Each passes on those before it.
     releases: FxHashMap<Variable, Vec<Stamp>>,
+    /// By block, where its own are among those.
+    released: FxHashMap<u32, Vec<(Variable, usize)>>,
     notes: usize,
     /// Reads that race with atomics, unless they turn out to seed a compare-and-swap. By both accesses' sites.
     suspects: FxHashMap<[(u32, u32); 2], Suspect>,
@@ -77,6 +79,25 @@ fn covers(flag: &Stamp, old: &Stamp, is_own_block: bool) -> bool {
         || flag.block == old.block && (old.phase < flag.phase || is_vague || old.wave == flag.wave && is_in_time)
 }
 
+impl Acquisition {
+    fn serves(&self, own: &Stamp) -> bool {
+        self.wave == own.wave || self.phase < own.phase
+    }
+}
+
+impl Handoffs {
+    /// The usual case at a barrier of the whole grid, where each wave's search would walk through every block.
+    fn is_direct(&self, old: &Stamp, own: &Stamp) -> bool {
+        const LATEST: usize = 8;
+        let acquired = self.acquired.get(&own.block).into_iter().flatten().rev().filter(|it| it.serves(own)).take(LATEST);
+        let is_acquired = |&(variable, index): &(Variable, usize)| {
+            acquired.clone().any(|it| matches!(&it.source, Source::Releases(its, all) if *its == variable && all.contains(&index)))
+        };
+        let released = self.released.get(&old.block).into_iter().flatten().rev().take(LATEST);
+        released.filter(|it| is_acquired(it)).any(|(variable, index)| covers(&self.releases[variable][*index], old, old.block == own.block))
+    }
+}
+
 impl Search {
     fn finds(&mut self, old: &Stamp, own: &Stamp, handoffs: &Handoffs) -> bool {
         let acquired = |block| handoffs.acquired.get(&block).map_or(&[][..], Vec::as_slice);
@@ -86,17 +107,16 @@ impl Search {
             return true;
         }
         let start = if self.own.0 == own.phase { self.own.1 } else { 0 };
-        let usable = acquired(own.block)[start..].iter().filter(|it| it.wave == own.wave || it.phase < own.phase);
+        let usable = acquired(own.block)[start..].iter().filter(|it| it.serves(own));
         self.own = (own.phase, acquired(own.block).len());
-        usable.for_each(|acquisition| self.add(&acquisition.source));
+        usable.for_each(|acquisition| self.add(&acquisition.source, handoffs));
         while let Some(source) = self.pending.pop() {
             let flag = match source {
                 Source::Write(flag) => flag,
                 Source::Releases(variable, mut indices) => {
                     let Some(last) = indices.next_back() else { continue };
                     self.pending.push(Source::Releases(variable, indices));
-                    let Some(&flag) = handoffs.releases.get(&variable).and_then(|all| all.get(last)) else { continue };
-                    flag
+                    handoffs.releases[&variable][last]
                 }
             };
             let known = self.reached.entry(flag.block).or_default();
@@ -110,7 +130,7 @@ impl Search {
             all[taken..]
                 .iter()
                 .filter(|it| wave == Stamp::MANY_WAVES || it.wave == wave)
-                .for_each(|it| self.add(&it.source));
+                .for_each(|it| self.add(&it.source, handoffs));
             if is_covered(&flag) {
                 return true;
             }
@@ -118,9 +138,11 @@ impl Search {
         false
     }
 
-    fn add(&mut self, source: &Source) {
+    fn add(&mut self, source: &Source, handoffs: &Handoffs) {
         self.pending.push(match *source {
             Source::Releases(variable, Range { end, .. }) => {
+                // A block at the grid's barrier counts on arrivals that are still to come.
+                let end = end.min(handoffs.releases.get(&variable).map_or(0, Vec::len));
                 let taken = self.releases_taken.entry(variable).or_default();
                 Source::Releases(variable, std::mem::replace(taken, end.max(*taken))..end)
             }
@@ -165,6 +187,7 @@ impl Watch {
         for variable in variables.take(MOST_NOTES.saturating_sub(handoffs.notes)) {
             let all = handoffs.releases.entry(variable).or_default();
             if all.last() != Some(stamp) {
+                handoffs.released.entry(stamp.block).or_default().push((variable, all.len()));
                 all.push(*stamp);
                 handoffs.notes += 1;
             }
@@ -235,7 +258,7 @@ impl Watch {
         has_seen_atomic && old.kind != Kind::Write
             || has_acquired && {
                 let handoffs = self.task.handoffs.lock();
-                handoffs.notes >= MOST_NOTES || wave.search.finds(old, new, &handoffs)
+                handoffs.notes >= MOST_NOTES || handoffs.is_direct(old, new) || wave.search.finds(old, new, &handoffs)
             }
     }
 

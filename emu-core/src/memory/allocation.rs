@@ -102,8 +102,8 @@ impl Allocation {
     }
 
     /// Has the checkers watch memory that is filled already, and that the program uses without having allocated it.
-    pub fn have_checked(&self) {
-        self.memory.observer.inspect(|observer| observer.allocated(&self.info, self.size(), Holder::Owner, None));
+    pub fn have_checked(&self, holder: Holder) {
+        self.memory.observer.inspect(|observer| observer.allocated(&self.info, self.size(), holder, None));
     }
 
     pub(crate) fn share_with(&mut self, device: usize) {
