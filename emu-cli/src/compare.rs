@@ -9,18 +9,17 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use emu_compare::{Difference, Header, Observation, Recording};
-use emu_core::{DeviceModel, Implementation, Options, printable};
+use emu_core::{Implementation, Options, printable};
 use itertools::Itertools;
 use tempfile::NamedTempFile;
 
-use crate::{environment, library, supervise};
+use crate::{devices::Chosen, environment, library, supervise};
 
 #[derive(clap::Args)]
 #[group(id = "subject", required = true, args = ["recordings", "command"], multiple = false)]
 pub struct Compare {
-    /// A GPU to emulate. Repeat it for several [default: one that the program has code for]
-    #[arg(long = "device", env = "HIPEMU_DEVICES", value_name = "NAME", value_delimiter = ',')]
-    devices: Vec<DeviceModel>,
+    #[command(flatten)]
+    chosen: Chosen,
 
     /// Two recordings, of the conformance suite or from `hipemu run --record`
     #[arg(num_args = 2, value_names = ["A", "B"])]
@@ -66,8 +65,12 @@ impl Compare {
     /// The program's output goes to standard error.
     fn record(&self, runtime: Implementation) -> Result<Recording> {
         let (file, folder) = (NamedTempFile::new()?, library::unpack()?);
-        let options =
-            Options { devices: self.devices.clone(), record: Some(file.path().into()), runtime, ..Options::default() };
+        let options = Options {
+            devices: self.chosen.devices.clone(),
+            record: Some(file.path().into()),
+            runtime,
+            ..Options::default()
+        };
         let mut program = environment::program(&self.command, &options, &folder);
         program.env("HIPEMU_RUNTIME", format!("{runtime:?}")).stdin(Stdio::null()).stdout(io::stderr());
         let outcome =

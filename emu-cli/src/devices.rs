@@ -3,7 +3,15 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use emu_core::MODELS;
+use emu_core::{DeviceModel, MODELS};
+
+// For a command that has none of the other options.
+#[derive(clap::Args)]
+pub struct Chosen {
+    /// A GPU to emulate. Repeat it for several [default: one that the program has code for]
+    #[arg(long = "device", env = "HIPEMU_DEVICES", value_name = "NAME", value_delimiter = ',')]
+    pub devices: Vec<DeviceModel>,
+}
 
 pub fn print() -> Result<()> {
     let mut table = row(["NAME", "TARGET", "CUS", "MEMORY", "PRODUCT"]);

@@ -14,15 +14,14 @@ use emu_isa::{CodeObject, Image, runs_on};
 use itertools::Itertools;
 use object::{Architecture, Object};
 
-use crate::{environment, gpu_code, library};
+use crate::{devices::Chosen, environment, gpu_code, library};
 
 const MOST_OBSTACLES: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Doctor {
-    /// A GPU to emulate. Repeat it for several [default: one that the program has code for]
-    #[arg(long = "device", env = "HIPEMU_DEVICES", value_name = "NAME", value_delimiter = ',')]
-    devices: Vec<DeviceModel>,
+    #[command(flatten)]
+    chosen: Chosen,
 
     /// The program, which is not started
     program: PathBuf,
@@ -38,12 +37,15 @@ impl Doctor {
     /// `file_problem` is what is wrong with `hipemu.toml`.
     pub fn print(&self, file_problem: Option<emu_core::Error>) -> Result<ExitCode> {
         let mut found = Diagnosis::default();
-        found.problems.extend(file_problem.into_iter().chain(Options::check_variable_names().err()).map(|it| it.to_string()));
+        found
+            .problems
+            .extend(file_problem.into_iter().chain(Options::check_variable_names().err()).map(|it| it.to_string()));
         if let Err(problem) = self.examine(&mut found) {
             found.problems.push(format!("{problem:#}"));
         }
         let problems = found.problems.iter().unique().map(|problem| format!("problem: {problem}"));
-        let verdict = found.problems.is_empty().then(|| format!("nothing stands in the way of {}", self.program.display()));
+        let verdict =
+            found.problems.is_empty().then(|| format!("nothing stands in the way of {}", self.program.display()));
         let mut lines = found.notes.iter().map(|note| format!("note: {note}")).chain(problems).chain(verdict);
         lines.try_for_each(|line| writeln!(io::stdout(), "{}", printable(&line)))?;
         Ok(u8::from(!found.problems.is_empty()).into())
@@ -66,17 +68,27 @@ impl Doctor {
 
         let lacking = |model: &&DeviceModel| code.iter().filter(|(_, images)| !has_code(images, model)).count();
         let default = || Vec::from_iter(MODELS.iter().min_by_key(lacking).copied());
-        let devices = if self.devices.is_empty() { default() } else { self.devices.clone() };
+        let devices = if self.chosen.devices.is_empty() { default() } else { self.chosen.devices.clone() };
         for model in devices.iter().unique_by(|model| model.target_id) {
             found.notes.push(format!("it gets an {} ({})", model.product, model.target_id));
             for (path, images) in &code {
                 if has_code(images, model) {
                     // A library has thousands of kernels that the program never launches.
-                    images.iter().filter(|_| **path == program).try_for_each(|image| check_code(image, model, found))?;
+                    images
+                        .iter()
+                        .filter(|_| **path == program)
+                        .try_for_each(|image| check_code(image, model, found))?;
                 } else {
                     let targets = BTreeSet::from_iter(images.iter().flat_map(Image::targets));
-                    let choices = targets.iter().map(|it| format!("{it}, which runs on {}", gpu_code::devices_for(it))).join("; ");
-                    found.problems.push(format!("{} has no code for {}, only for {choices}", path.display(), model.name));
+                    let choices = targets
+                        .iter()
+                        .map(|it| format!("{it}, which runs on {}", gpu_code::devices_for(it)))
+                        .join("; ");
+                    found.problems.push(format!(
+                        "{} has no code for {}, only for {choices}",
+                        path.display(),
+                        model.name
+                    ));
                 }
             }
         }
@@ -94,7 +106,9 @@ fn check_file(program: &Path, found: &mut Diagnosis) -> Result<()> {
         bail!("it is static, or a library, so it cannot be started with another runtime");
     }
     found.problems.extend((mode & 0o111 == 0).then(|| "it is not executable: run chmod +x".into()));
-    found.problems.extend((mode & SET_ID != 0).then(|| "it is setuid or setgid, so the loader may not preload hipemu".into()));
+    found
+        .problems
+        .extend((mode & SET_ID != 0).then(|| "it is setuid or setgid, so the loader may not preload hipemu".into()));
     Ok(())
 }
 
@@ -106,7 +120,9 @@ fn load(program: &Path, found: &mut Diagnosis) -> Result<Vec<PathBuf>> {
     let mut libraries = Vec::new();
     for line in String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).lines().map(str::trim) {
         match line.split_once(" => ") {
-            Some((name, "not found")) => found.problems.push(format!("{name} is missing: install it, or add its folder to LD_LIBRARY_PATH")),
+            Some((name, "not found")) => {
+                found.problems.push(format!("{name} is missing: install it, or add its folder to LD_LIBRARY_PATH"))
+            }
             Some((_, place)) => libraries.extend(place.rsplit_once(" (").map(|(path, _)| PathBuf::from(path))),
             None if !line.ends_with(')') || line.contains(": ") => found.problems.push(line.replace('\t', " ")),
             None => {}

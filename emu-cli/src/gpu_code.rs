@@ -44,7 +44,9 @@ pub fn obstacles(object: &CodeObject, code: &[u8]) -> Result<Vec<String>, Format
     let lines = emu_isa::functions(code)?.into_par_iter().flat_map_iter(|function| {
         let descriptor = descriptors.get(&function.offset).copied().unwrap_or(&caller);
         let found = emu_isa::unsupported_in(object.processor, descriptor, function.code, function.offset).into_iter();
-        found.map(move |(offset, what)| format!("cannot run {} at {offset:#x}: {what}", printable(&demangle(&function.name))))
+        found.map(move |(offset, what)| {
+            format!("cannot run {} at {offset:#x}: {what}", printable(&demangle(&function.name)))
+        })
     });
     Ok(lines.collect())
 }

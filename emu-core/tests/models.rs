@@ -26,7 +26,8 @@ fn a_pool_gives_a_stream_the_smallest_free_block_that_it_has_had() {
         let pool = MemPool::new(device, None);
         pool.change_policy(|policy| policy.opportunistic = false);
         // Sizes tell the blocks apart. Each has its address, and the streams that may take it.
-        let (mut busy, mut free) = (BTreeMap::<u64, (u64, Vec<usize>)>::new(), BTreeMap::<u64, (u64, Vec<usize>)>::new());
+        let (mut busy, mut free) =
+            (BTreeMap::<u64, (u64, Vec<usize>)>::new(), BTreeMap::<u64, (u64, Vec<usize>)>::new());
         for step in 0..STEPS as u64 {
             let stream = random.usize(..streams.len());
             match (random.u8(..9), random.choice(Vec::from_iter(busy.keys().copied()))) {
@@ -45,7 +46,8 @@ fn a_pool_gives_a_stream_the_smallest_free_block_that_it_has_had() {
                 _ => {
                     let size = random.u64(1..9) * 4096 + step;
                     let address = pool.allocate(size, &streams[stream]).unwrap();
-                    let reused = free.range(size..).find(|(_, (_, owners))| owners.contains(&stream)).map(|(&size, _)| size);
+                    let reused =
+                        free.range(size..).find(|(_, (_, owners))| owners.contains(&stream)).map(|(&size, _)| size);
                     let expected = reused.and_then(|size| free.remove(&size)).map_or(address, |block| block.0);
                     let is_apart = |(size, (other, _)): (&u64, &(u64, _))| !(*other..other + size).contains(&address);
                     assert!(address == expected && busy.iter().chain(&free).all(is_apart), "seed {seed}");
@@ -87,7 +89,9 @@ fn a_graph_keeps_its_edges_and_runs_each_node_once_after_its_dependencies() {
                 }
                 (_, [after, _]) => {
                     let ran = ran.clone();
-                    let node = graph.add_node(Operation::Host(Arc::new(move || ran.lock().push(step))), after.as_slice()).unwrap();
+                    let node = graph
+                        .add_node(Operation::Host(Arc::new(move || ran.lock().push(step))), after.as_slice())
+                        .unwrap();
                     nodes.insert(node, step);
                     edges.extend(after.map(|from| (from, node)));
                 }
@@ -119,21 +123,21 @@ fn a_user_object_is_destroyed_once_when_its_last_holder_lets_go() {
             let (graph, held) = &mut graphs[index];
             match random.u8(..8) {
                 0 => {
-object.retain(1);
-own += 1;
-}
+                    object.retain(1);
+                    own += 1;
+                }
                 1 | 2 if own > 0 => {
-object.release(1);
-own -= 1;
-}
+                    object.release(1);
+                    own -= 1;
+                }
                 3 if own > 0 => {
-graph.claim(&object, 1);
-(own, *held) = (own - 1, *held + 1);
-}
+                    graph.claim(&object, 1);
+                    (own, *held) = (own - 1, *held + 1);
+                }
                 4 if *held > 0 => {
-graph.release(&object, 1);
-*held -= 1;
-}
+                    graph.release(&object, 1);
+                    *held -= 1;
+                }
                 5 => {
                     let clone = (graph.duplicate().unwrap(), u32::from(*held > 0));
                     graphs.push(clone);

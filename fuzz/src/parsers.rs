@@ -8,7 +8,8 @@ use crate::execution::{TARGETS, source, template};
 
 pub fn bundles() -> Vec<Vec<u8>> {
     let both = source().target("gfx90a").target("gfx1100");
-    let files = [both.clone().bundle(), both.flag("--offload-compress").bundle(), source().target("gfx942").code_object()];
+    let files =
+        [both.clone().bundle(), both.flag("--offload-compress").bundle(), source().target("gfx942").code_object()];
     files.iter().map(|path| fs::read(path).expect("it has just been built")).collect()
 }
 

@@ -3,7 +3,7 @@
 use std::os::unix::{fs::symlink, process::ExitStatusExt};
 use std::process::Command;
 
-use crate::{Outcome, run, source};
+use crate::{Outcome, TWO_DEVICES, run, source};
 
 pub fn run_as(major: u32, name: &str, argument: &str) -> Outcome {
     run_as_with(major, name, |command| command.arg(argument))
@@ -50,7 +50,8 @@ fn earlier_releases_abort_and_so_does_an_unsupported_instruction() {
 #[test]
 fn streams_and_graphs_follow_their_release() {
     for major in [6, 7] {
-        let outcome = run_as(major, "release_streams", &major.to_string());
+        let outcome =
+            run_as_with(major, "release_streams", |command| command.arg(major.to_string()).envs([TWO_DEVICES]));
         assert!(outcome.status.success() && outcome.stderr.is_empty(), "HIP {major}: {outcome:#?}");
     }
 }

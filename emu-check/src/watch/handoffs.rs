@@ -89,12 +89,17 @@ impl Handoffs {
     /// The usual case at a barrier of the whole grid, where each wave's search would walk through every block.
     fn is_direct(&self, old: &Stamp, own: &Stamp) -> bool {
         const LATEST: usize = 8;
-        let acquired = self.acquired.get(&own.block).into_iter().flatten().rev().filter(|it| it.serves(own)).take(LATEST);
+        let acquired =
+            self.acquired.get(&own.block).into_iter().flatten().rev().filter(|it| it.serves(own)).take(LATEST);
         let is_acquired = |&(variable, index): &(Variable, usize)| {
-            acquired.clone().any(|it| matches!(&it.source, Source::Releases(its, all) if *its == variable && all.contains(&index)))
+            acquired
+                .clone()
+                .any(|it| matches!(&it.source, Source::Releases(its, all) if *its == variable && all.contains(&index)))
         };
         let released = self.released.get(&old.block).into_iter().flatten().rev().take(LATEST);
-        released.filter(|it| is_acquired(it)).any(|(variable, index)| covers(&self.releases[variable][*index], old, old.block == own.block))
+        released
+            .filter(|it| is_acquired(it))
+            .any(|(variable, index)| covers(&self.releases[variable][*index], old, old.block == own.block))
     }
 }
 

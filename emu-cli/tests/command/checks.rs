@@ -95,12 +95,21 @@ fn a_suppression_hides_only_what_fits_all_of_it() {
 }
 
 #[test]
+fn the_file_may_have_capitals_spaces_and_a_comment_in_latin_1() {
+    let user = User::new();
+    fs::write(user.home().join("hipemu.toml"), b"# caf\xe9\nCheck = 'Leak, MEMORY'\n[[suppress]]\ncheck = 'Leak'")
+        .unwrap();
+    assert_fails(user.run(&[], faulty()).arg("overrun"), 66, "[memory]");
+}
+
+#[test]
 fn a_mistake_in_the_file_is_named_with_its_line() {
     let mistakes = [
         ("\n\nchek = 'all'", "hipemu.toml:3: unknown key `chek`"),
         ("log = true\ncheck = 'memry'", "hipemu.toml:2: invalid value 'memry'"),
         ("[[suppress]]\nkernal = 'x'", "hipemu.toml:2: unknown field `kernal`"),
         ("[[suppress]]", "hipemu.toml:1: an empty suppression"),
+        ("\n[suppress]\nline = 1", "hipemu.toml:2: start each suppression with [[suppress]]"),
         ("seed = ", "hipemu.toml:1: "),
     ];
     mistakes

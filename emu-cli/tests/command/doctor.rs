@@ -7,7 +7,9 @@ use emu_testkit::{Hip, run};
 use crate::{User, assert_fails, device_lister, list_devices};
 
 fn with_kernel(body: &str) -> Hip {
-    let source = format!("#include <hip/hip_runtime.h>\n__global__ void work() {{ {body} }}\nint main() {{ work<<<1, 1>>>(); }}");
+    let source = format!(
+        "#include <hip/hip_runtime.h>\n__global__ void work() {{ {body} }}\nint main() {{ work<<<1, 1>>>(); }}"
+    );
     Hip::text(source).target("gfx90a")
 }
 
@@ -35,7 +37,8 @@ fn each_obstacle_is_named() {
     assert_diagnosed(&user, &[], "script", "it is a script");
 
     let library = Hip::text("int hipUnheardOf(); int call() { return hipUnheardOf(); }").target("gfx90a");
-    let linked = |library: Hip| device_lister().flags(["-Wl,--no-as-needed".into(), library.shared_library()]).program();
+    let linked =
+        |library: Hip| device_lister().flags(["-Wl,--no-as-needed".into(), library.shared_library()]).program();
     assert_diagnosed(&user, &[], linked(library.clone()), "undefined symbol: _Z12hipUnheardOfv");
     assert_diagnosed(&user, &[], linked(library.flag("-Wl,-soname,libgone.so")), "libgone.so is missing");
 
@@ -46,7 +49,8 @@ fn each_obstacle_is_named() {
 #[test]
 fn a_shell_can_take_the_variables() {
     let user = User::new();
-    let script = r#"eval "$("$0" env --device mi300x --json "it's $HOME")" && "$1" && ls "it's $HOME""#.replace(" $HOME", " here");
+    let script = r#"eval "$("$0" env --device mi300x --json "it's $HOME")" && "$1" && ls "it's $HOME""#
+        .replace(" $HOME", " here");
     let printed = run(user.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_hipemu")]).arg(list_devices()));
     assert_eq!(printed, "AMD Instinct MI300X\nit's here\n");
 }
@@ -54,7 +58,10 @@ fn a_shell_can_take_the_variables() {
 #[test]
 fn bash_completes_a_flag() {
     let script = r#"eval "$("$0" completions bash)"; COMP_WORDS=(hipemu run --req); COMP_CWORD=2; _hipemu hipemu --req run; echo $COMPREPLY"#;
-    assert_eq!(run(User::new().command("bash").args(["-c", script, env!("CARGO_BIN_EXE_hipemu")])), "--require-kernels\n");
+    assert_eq!(
+        run(User::new().command("bash").args(["-c", script, env!("CARGO_BIN_EXE_hipemu")])),
+        "--require-kernels\n"
+    );
 }
 
 #[test]
@@ -63,5 +70,8 @@ fn a_run_can_be_required_to_launch_a_kernel_in_some_process() {
     assert_fails(&mut user.run(&["--require-kernels"], list_devices()), 67, "launched no kernel");
     assert_fails(&mut user.run_script(&["--require-kernels"], "echo no >&2; exit 3"), 3, "no");
     run(user.run_script(&["--require-kernels"], r#""$0"; true"#).arg(with_kernel("").program()));
-    run(user.run(&["--require-kernels"], env!("CARGO_BIN_EXE_hipemu")).args(["run", "--check", "all"]).arg(with_kernel("").program()));
+    run(user
+        .run(&["--require-kernels"], env!("CARGO_BIN_EXE_hipemu"))
+        .args(["run", "--check", "all"])
+        .arg(with_kernel("").program()));
 }

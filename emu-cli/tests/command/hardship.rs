@@ -54,7 +54,8 @@ fn one_core_and_a_home_that_cannot_be_written_are_enough_without_root() {
     fs::set_permissions(user.home(), Permissions::from_mode(0o555)).unwrap();
     fs::set_permissions(temporary.path(), Permissions::from_mode(0o1777)).unwrap();
     let mut command = user.command("sh");
-    let on_one_core = r#"taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" ./hipemu run --jit always --check all ./app set"#;
+    let on_one_core =
+        r#"taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" ./hipemu run --jit always --check all ./app set"#;
     command.args(["-c", on_one_core]).env("TMPDIR", temporary.path());
     if geteuid().is_root() {
         command.uid(NOBODY).gid(NOBODY);
@@ -74,7 +75,8 @@ fn a_program_with_address_sanitizer_runs() {
     run(script("install-packages").arg("libclang-rt-22-dev"));
     let sanitized = endless().flags(["-Xarch_host", "-fsanitize=address"]);
     let library = PathBuf::from(run(tool("hipcc").arg("-print-file-name=libclang_rt.asan-x86_64.so")));
-    let shared = sanitized.clone().flag("-shared-libasan").flag(format!("-Wl,-rpath,{}", library.with_file_name("").display()));
+    let shared =
+        sanitized.clone().flag("-shared-libasan").flag(format!("-Wl,-rpath,{}", library.with_file_name("").display()));
     for program in [sanitized.program(), shared.program()] {
         assert_eq!(run(User::new().run(&["--jit", "always"], program).arg("set")), "launched\n");
     }

@@ -19,7 +19,8 @@ fn example(name: &str) -> PathBuf {
 /// For a user who has installed `hipemu` and `hipcc`.
 fn installed(mut command: Command) -> Command {
     let ours = [Path::new(env!("CARGO_BIN_EXE_hipemu")).with_file_name(""), toolchain().join("bin")];
-    command.env("PATH", env::join_paths(ours.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap());
+    command
+        .env("PATH", env::join_paths(ours.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap());
     command
 }
 
@@ -54,7 +55,10 @@ fn cmake_keeps_the_arguments_and_the_order_of_tests_and_leaves_other_folders_alo
         fs::create_dir_all(user.home().join(name)).unwrap();
         fs::write(user.home().join(name).join("CMakeLists.txt"), text).unwrap();
     };
-    write(".", "cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\nenable_testing()\nadd_subdirectory(gpu)\nadd_subdirectory(idle)\nadd_subdirectory(host)");
+    write(
+        ".",
+        "cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\nenable_testing()\nadd_subdirectory(gpu)\nadd_subdirectory(idle)\nadd_subdirectory(host)",
+    );
     write("host", r#"add_test(NAME plain COMMAND sh -c "test -z \"$LD_PRELOAD\"")"#);
     write("idle", "find_package(hipemu)\nhipemu_run_tests(REQUIRE_KERNELS)\nadd_test(NAME idle COMMAND true)");
     write(
@@ -83,7 +87,10 @@ fn pytest_fails_each_test_that_causes_a_finding_and_no_other() {
     for workers in ["0", "2"] {
         let report = stdout_of(pytest().env("FORGET_MASK", "1").args(["-n", workers]));
         assert!(report.contains("2 failed, 2 passed") && report.contains("test_double.py:15: error: "), "{report}");
-        assert!(report.lines().filter(|line| line.starts_with("FAILED")).all(|line| line.contains("1000]")), "{report}");
+        assert!(
+            report.lines().filter(|line| line.starts_with("FAILED")).all(|line| line.contains("1000]")),
+            "{report}"
+        );
     }
     assert_fails(pytest().arg("--collect-only"), 67, "launched no kernel");
 }
@@ -102,7 +109,8 @@ fn a_crate_outside_the_workspace_passes_under_cargo_test_and_nextest() {
 fn four_mpi_ranks_exchange_halos_and_share_their_files() {
     run(script("install-packages").args(["libopenmpi-dev", "openmpi-bin"]));
     let mpi_flags = ["--showme:compile", "--showme:link"].map(|what| run(Command::new("mpicxx").arg(what))).join(" ");
-    let program = Hip::file(example("mpi/halo.hip")).target("gfx90a").flag("-g").flags(mpi_flags.split_whitespace()).program();
+    let program =
+        Hip::file(example("mpi/halo.hip")).target("gfx90a").flag("-g").flags(mpi_flags.split_whitespace()).program();
     let user = User::new();
     let mpirun = || {
         let flags = "--device mi210,mi210,mi210,mi210 --check all --json found --trace trace --coverage lines";
@@ -111,7 +119,9 @@ fn four_mpi_ranks_exchange_halos_and_share_their_files() {
         command
     };
     let read = |name| fs::read_to_string(user.home().join(name)).unwrap();
-    let distinct = |list: &Value, key| BTreeSet::from_iter(list.as_array().unwrap().iter().filter_map(|it| it[key].as_u64())).len();
+    let distinct = |list: &Value, key| {
+        BTreeSet::from_iter(list.as_array().unwrap().iter().filter_map(|it| it[key].as_u64())).len()
+    };
 
     assert_eq!(run(&mut mpirun()).matches("is correct").count(), 4);
     assert_eq!(read("lines").matches("DA:17,320\n").count(), 4, "{}", read("lines"));

@@ -182,12 +182,16 @@ impl Snapshot {
         };
         let memory_steps = (0..steps.len()).filter(may_have_memory).collect();
         let children = || {
-            steps.values().filter_map(|step| if let Operation::Graph(child) = step.operation.bare() { Some(child) } else { None })
+            steps
+                .values()
+                .filter_map(|step| if let Operation::Graph(child) = step.operation.bare() { Some(child) } else { None })
         };
         let depth = 1 + children().map(|child| child.depth).max().unwrap_or(0);
         let node_count = steps.len() as u64 + children().map(|child| child.node_count).sum::<u64>();
         if depth > MAX_DEPTH || node_count > MAX_NODES {
-            return Err(Error::NotSupported("a graph that is nested over 100 deep, or has over 2^24 nodes with its children"));
+            return Err(Error::NotSupported(
+                "a graph that is nested over 100 deep, or has over 2^24 nodes with its children",
+            ));
         }
         Ok(Self { steps, memory_steps, claims: Arc::new(claims.share()), depth, node_count })
     }

@@ -53,7 +53,8 @@ impl ConfigFile {
         if ![0, rustix::process::geteuid().as_raw()].contains(&owner) && env::var_os(CONFIG).is_none() {
             return Err(format!("{} is another user's: to trust it, name it in {CONFIG}", path.display()));
         }
-        Self::parse(&fs::read_to_string(&path).map_err(unreadable)?, &path, options)
+        // A comment may have been saved in any encoding.
+        Self::parse(&String::from_utf8_lossy(&fs::read(&path).map_err(unreadable)?), &path, options)
     }
 
     fn parse(text: &str, path: &Path, options: &Command) -> Result<Self, String> {
@@ -63,10 +64,12 @@ impl ConfigFile {
         let misread = |error: toml::de::Error| blame(error.span().map_or(0, |span| span.start), error.message());
         let mut file = Self { path: Some(path.into()), ..Self::default() };
         for (key, value) in toml::from_str::<BTreeMap<Spanned<String>, Value>>(text).map_err(misread)? {
-            if key.get_ref() != SUPPRESS {
-                let values = flag_values(options, key.get_ref(), value, path);
-                let values = values.map_err(|problem| blame(key.span().start, &problem))?;
-                file.defaults.insert(key.into_inner(), values);
+            let (flag, blame) = (key.get_ref().to_ascii_lowercase(), |problem: &str| blame(key.span().start, problem));
+            if flag != SUPPRESS {
+                let values = flag_values(options, &flag, value, path).map_err(|problem| blame(&problem))?;
+                file.defaults.insert(flag, values);
+            } else if !value.is_array() || key.get_ref() != SUPPRESS {
+                return Err(blame("start each suppression with [[suppress]]"));
             }
         }
         for suppression in toml::from_str::<Suppressions>(text).map_err(misread)?.suppress {
@@ -95,7 +98,7 @@ fn flag_values(options: &Command, flag: &str, value: Value, file: &Path) -> Resu
         Value::String(path) if option.get_value_hint() == ValueHint::FilePath => {
             file.with_file_name("").join(path).to_string_lossy().into()
         }
-        Value::String(text) => text,
+        Value::String(text) => Vec::from_iter(text.split(',').map(str::trim)).join(","),
         other => other.to_string(),
     };
     let values = Vec::from_iter(if let Value::Array(many) = value { many } else { vec![value] }.into_iter().map(typed));

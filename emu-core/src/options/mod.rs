@@ -31,8 +31,24 @@ const SEED: &str = "HIPEMU_SEED";
 const SIMD: &str = "HIPEMU_SIMD";
 const TIMEOUT: &str = "HIPEMU_TIMEOUT";
 const TRACE: &str = "HIPEMU_TRACE";
-const VARIABLES: [&str; 16] =
-    [CHECK, file::CONFIG, COVERAGE, DEVICES, FAIL, JIT, JSON, KERNELS, LOG, RECORD, RUNTIME, SARIF, SEED, SIMD, TIMEOUT, TRACE];
+const VARIABLES: [&str; 16] = [
+    CHECK,
+    file::CONFIG,
+    COVERAGE,
+    DEVICES,
+    FAIL,
+    JIT,
+    JSON,
+    KERNELS,
+    LOG,
+    RECORD,
+    RUNTIME,
+    SARIF,
+    SEED,
+    SIMD,
+    TIMEOUT,
+    TRACE,
+];
 
 const MAX_DEVICES: usize = 16;
 
@@ -109,7 +125,7 @@ pub struct Options {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, ValueEnum, serde::Deserialize, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "lowercase", try_from = "String")]
 pub enum Check {
     All,
     /// Accesses outside an allocation, or outside its lifetime
@@ -122,6 +138,16 @@ pub enum Check {
     Sync,
     /// Memory, streams, events and graphs that are alive at exit
     Leak,
+}
+
+impl TryFrom<String> for Check {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let known = || Vec::from_iter(Self::value_variants().iter().map(Self::to_string)).join(", ");
+        <Self as ValueEnum>::from_str(&name, true)
+            .map_err(|_| format!("unknown check `{name}`: choose from {}", known()))
+    }
 }
 
 impl fmt::Display for Check {

@@ -157,7 +157,10 @@ impl Job {
             places.entry(place).or_default().push(wave);
         }
         let unstarted = self.returned.iter().chain([&self.fresh]).map(|blocks| blocks.end - blocks.start).sum::<u64>();
-        let mut detail = format!("still running after {limit:?}, with {unstarted} of {} blocks yet to start", self.kernel.block_count());
+        let mut detail = format!(
+            "still running after {limit:?}, with {unstarted} of {} blocks yet to start",
+            self.kernel.block_count()
+        );
         for (place, waves) in places.iter().take(MOST_PLACES) {
             let others = if waves.len() > 1 { format!(" and {} more", waves.len() - 1) } else { String::new() };
             detail += &format!("\n    {place}: {}{others}", waves[0]);

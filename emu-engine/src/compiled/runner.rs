@@ -126,7 +126,8 @@ impl Runner {
 
     /// Each wave that has begun and not ended, with the address at which it goes on.
     pub fn positions(&self, launch: &Launch, code: &Code) -> impl Iterator<Item = (Seat, u64)> {
-        let position = |(wave, &resume)| Some((Seat { wave, ..calls::seat(&self.context) }, code.compiled.resume_point(resume)?));
+        let position =
+            |(wave, &resume)| Some((Seat { wave, ..calls::seat(&self.context) }, code.compiled.resume_point(resume)?));
         (0..).zip(&self.context.resume[..launch.wave_count()]).filter_map(position)
     }
 

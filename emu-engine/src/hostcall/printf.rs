@@ -65,7 +65,8 @@ fn next_piece(format: &mut &[u8], arguments: &mut Arguments) -> Option<(CString,
             option @ (b'0'..=b'9' | b'-' | b'+' | b' ' | b'#' | b'.') => piece.push(option),
             size @ (b'h' | b'l' | b'j' | b'z' | b't' | b'L') => length.push(size),
             conversion => {
-                let is_modest = |digits: &[u8]| digits.iter().skip_while(|&&digit| digit == b'0').count() <= MOST_DIGITS;
+                let is_modest =
+                    |digits: &[u8]| digits.iter().skip_while(|&&digit| digit == b'0').count() <= MOST_DIGITS;
                 piece[options..].split(|byte| !byte.is_ascii_digit()).all(is_modest).then_some(())?;
                 // The device has no wide strings or long doubles, so only integers keep their length.
                 piece.extend(length.iter().filter(|_| b"diouxX".contains(&conversion)).chain([&conversion]));
@@ -87,5 +88,18 @@ impl<'a> Arguments<'a> {
         let string = CStr::from_bytes_until_nul(bytemuck::cast_slice(self.0)).ok()?;
         self.0.split_off(..string.to_bytes_with_nul().len().div_ceil(8))?;
         Some(string)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_vast_width_or_precision_is_refused() {
+        let piece =
+            |mut format: &[u8], argument: u64| next_piece(&mut format, &mut Arguments(&[argument])).map(|it| it.0);
+        assert_eq!(piece(b"123456 %0099999d", 0), Some(c"123456 %0099999d".into()));
+        assert_eq!([piece(b"%100000d", 0), piece(b"%.*f", 1 << 30)], [None, None]);
     }
 }

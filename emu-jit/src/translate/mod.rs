@@ -96,7 +96,8 @@ impl<'g, 'k> Translator<'g, 'k> {
         arrivals[0].push(Arrival { from: 0, registers: self.first_registers() });
         let (mut headers, mut fits) = (FxHashMap::default(), true);
         for (index, source) in flow.iter().enumerate() {
-            let (own, mut block, mut arrived) = (index + 1, Block { start: source.start, ..Block::default() }, std::mem::take(&mut arrivals[index]));
+            let (own, mut block, mut arrived) =
+                (index + 1, Block { start: source.start, ..Block::default() }, std::mem::take(&mut arrivals[index]));
             let mut registers = if arrived.len() == 1 && !plans.contains_key(&index) {
                 arrived.remove(0).registers
             } else {
