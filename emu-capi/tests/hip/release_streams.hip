@@ -26,21 +26,21 @@ void callback_in_capture(bool is_refused) {
 __global__ void nothing() {}
 
 // The expected values are what AMD's 6.3 and 7.2 runtimes gave.
-void other_devices_and_events(bool is_hip_7) {
+void other_devices_and_events(bool is_seven) {
   hipStream_t stream;
   hipEvent_t event;
   hipGraph_t graph;
   hipDeviceProp_t has;
   OK(hipGetDeviceProperties(&has, 0));
-  CHECK(has.regsPerBlock == 65536 && has.maxBlocksPerMultiProcessor == (is_hip_7 ? 32 : 2));
-  CHECK(has.sharedMemPerMultiprocessor == (is_hip_7 ? 65536 : 6815744));
+  CHECK(has.regsPerBlock == 65536 && has.maxBlocksPerMultiProcessor == (is_seven ? 32 : 2));
+  CHECK(has.sharedMemPerMultiprocessor == (is_seven ? 65536 : 6815744));
   OK(hipStreamCreate(&stream));
   OK(hipEventCreate(&event));
   OK(hipSetDevice(1));
-  GIVES(is_hip_7 ? hipErrorInvalidHandle : hipSuccess, hipLaunchKernel((void*)nothing, 1, 1, nullptr, 0, stream));
+  GIVES(is_seven ? hipErrorInvalidHandle : hipSuccess, hipLaunchKernel((void*)nothing, 1, 1, nullptr, 0, stream));
   OK(hipSetDevice(0));
   OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
-  GIVES(is_hip_7 ? hipErrorStreamCaptureUnsupported : hipSuccess, hipEventQuery(event));
+  GIVES(is_seven ? hipErrorStreamCaptureUnsupported : hipSuccess, hipEventQuery(event));
   (void)hipStreamEndCapture(stream, &graph);
 }
 
@@ -94,7 +94,7 @@ void driver_memset_takes_the_runtimes_struct() {
 
 int main(int, char** arguments) {
   bool is_seven = atoi(arguments[1]) == 7;
-  other_devices_and_events(std::string(arguments[1]) == "7");
+  other_devices_and_events(is_seven);
   callback_in_capture(is_seven);
   CHECK(hipApiName(413) == std::string(is_seven ? "hipEventRecordWithFlags" : "hipLinkAddData"));
   if (is_seven) {

@@ -57,6 +57,7 @@ impl Worker {
                 line => observations.extend(serde_json::from_str::<Observation>(line)),
             }
         }
+        assert!(self.runtime != "hipemu", "hipemu crashed, or could not clean up, after {observations:#?}");
         if !is_whole {
             let call = steps.get(observations.len()).map_or(World::END, |step| FAMILIES[step.family][step.action].0);
             observations.push(Observation::new(call, "a crash"));
