@@ -4,7 +4,8 @@ use std::{env, path::Path, process::Command};
 
 fn app(target: &str) -> Command {
     let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(target);
-    let compiled = Command::new("hipcc").args([&format!("--offload-arch={target}"), "app.hip", "-o"]).arg(&program).status();
+    let compiled =
+        Command::new("hipcc").args([&format!("--offload-arch={target}"), "app.hip", "-o"]).arg(&program).status();
     assert!(compiled.unwrap().success());
     let library = env::current_exe().unwrap().with_file_name("libexample_rust.so");
     let mut command = Command::new("hipemu");
