@@ -11,12 +11,19 @@ use rustix::process::geteuid;
 pub fn private_folder(name: &str) -> io::Result<PathBuf> {
     let in_cache = dirs::cache_dir().map(|cache| cache.join("hipemu").join(name));
     match in_cache.map(|folder| create(&folder).map(|()| folder)) {
-        Some(outcome) if outcome.is_ok() || env::var_os("XDG_CACHE_HOME").is_some() => outcome,
+        Some(outcome) if !outcome.as_ref().is_err_and(is_unwritable) || env::var_os("XDG_CACHE_HOME").is_some() => {
+            outcome
+        }
         _ => {
             let own = env::temp_dir().join(format!("hipemu-{}", geteuid().as_raw()));
             create(&own).and_then(|()| create(&own.join(name))).map(|()| own.join(name))
         }
     }
+}
+
+/// As opposed to unsafe.
+fn is_unwritable(error: &io::Error) -> bool {
+    error.kind() != io::ErrorKind::Other
 }
 
 /// What is in it gets executed, so nobody else may be able to write there.

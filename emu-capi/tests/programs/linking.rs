@@ -19,7 +19,10 @@ fn all_of_amds_library_is_exported_and_only_later_calls_besides() {
     assert!(ours.contains("hipMemcpy_spt"));
     let is_version_node = |name: &&String| name.starts_with("hip_");
     assert_eq!(amds.difference(&ours).filter(|name| !is_version_node(name)).collect::<Vec<_>>(), [""; 0]);
-    assert_eq!(ours.difference(&amds).filter(|name| !name.starts_with("hip")).collect::<Vec<_>>(), ["dlopen"]);
+    let interposed = include_str!("../../src/boundary/interposed.in");
+    let is_meant =
+        |name: &str| name.starts_with("hip") || name.starts_with("hsa_") || interposed.contains(&format!(" {name} "));
+    assert_eq!(ours.difference(&amds).filter(|name| !is_meant(name)).collect::<Vec<_>>(), ["__wrap_arc4random"]);
 }
 
 #[test]

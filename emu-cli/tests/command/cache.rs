@@ -55,7 +55,11 @@ fn first_runs_can_race() {
     for run in runs {
         assert_eq!(run.wait_with_output().unwrap().stdout, MI210.as_bytes());
     }
-    assert_eq!(library(&user).parent().unwrap().read_dir().unwrap().count(), 4, "one library and three links");
+    assert_eq!(
+        library(&user).parent().unwrap().read_dir().unwrap().count(),
+        6,
+        "one library, four links and the CMake package"
+    );
 }
 
 #[test]

@@ -38,7 +38,10 @@ fn a_timeout_says_where_the_waves_are_in_either_tier() {
 fn ctrl_c_ends_an_endless_kernel() {
     let (user, program) = (User::new(), endless().program());
     for flags in [&[][..], &["--jit", "always"], &["--check", "memory"], &["--seeds", "9"]] {
-        let mut child = user.run(flags, &program).process_group(0).stdout(Stdio::piped()).spawn().unwrap();
+        // A shell's background job inherits an order to ignore the signal.
+        let mut command = user.command("env");
+        command.args(["--default-signal=INT", env!("CARGO_BIN_EXE_hipemu"), "run"]).args(flags).arg(&program);
+        let mut child = command.process_group(0).stdout(Stdio::piped()).spawn().unwrap();
         BufReader::new(child.stdout.take().unwrap()).lines().next();
         kill_process_group(Pid::from_child(&child), Signal::INT).unwrap();
         assert_eq!(child.wait().unwrap().signal(), Some(Signal::INT.as_raw()), "{flags:?}");

@@ -28,33 +28,34 @@ fn check(name: &str, flags: &[&str], targets: Vec<Target>) {
     }
 }
 
-fn any(turn: usize) -> Vec<Target> {
-    targets::some(turn, 2, |_| true)
+/// Compiling is most of what these tests cost, so each gets one target.
+fn one_of_pair(pair: usize, side: usize) -> Vec<Target> {
+    targets::some(2 * pair + side % 2, 1, |_| true)
 }
 
 macro_rules! programs {
     ($($turn:literal $name:ident $($flag:literal)*),*) => {
         $(mod $name {
-            use super::{any, check};
+            use super::{check, one_of_pair};
 
             #[test]
             fn o0_v5() {
-                check(stringify!($name), &["-O0", "-mcode-object-version=5", $($flag),*], any($turn + 6));
+                check(stringify!($name), &["-O0", "-mcode-object-version=5", $($flag),*], one_of_pair($turn + 6, $turn + 1));
             }
 
             #[test]
             fn o1_v4() {
-                check(stringify!($name), &["-O1", "-mcode-object-version=4", $($flag),*], any($turn + 4));
+                check(stringify!($name), &["-O1", "-mcode-object-version=4", $($flag),*], one_of_pair($turn + 4, $turn));
             }
 
             #[test]
             fn o2_v6() {
-                check(stringify!($name), &["-O2", "-mcode-object-version=6", $($flag),*], any($turn + 2));
+                check(stringify!($name), &["-O2", "-mcode-object-version=6", $($flag),*], one_of_pair($turn + 2, $turn + 1));
             }
 
             #[test]
             fn o3_v5() {
-                check(stringify!($name), &["-O3", "-mcode-object-version=5", $($flag),*], any($turn));
+                check(stringify!($name), &["-O3", "-mcode-object-version=5", $($flag),*], one_of_pair($turn, $turn));
             }
         })*
     };
@@ -118,7 +119,7 @@ fn flat_pointers_to_private_memory_in_compiled_code() {
 
 #[test]
 fn atomics_that_the_compiler_combines_with_dpp() {
-    check("block", &["-munsafe-fp-atomics", "-mllvm", "-amdgpu-atomic-optimizer-strategy=DPP"], any(1));
+    check("block", &["-munsafe-fp-atomics", "-mllvm", "-amdgpu-atomic-optimizer-strategy=DPP"], one_of_pair(1, 0));
 }
 
 #[test]
@@ -128,10 +129,10 @@ fn arguments_that_are_preloaded_into_registers() {
 
 #[test]
 fn calls_and_a_dispatch_packet_without_optimisation_in_v4() {
-    check("block", &["-O0", "-mcode-object-version=4"], any(0));
+    check("block", &["-O0", "-mcode-object-version=4"], one_of_pair(0, 0));
 }
 
 #[test]
 fn rounding_modes_other_than_to_nearest() {
-    check("rounding", &[], any(0));
+    check("rounding", &[], targets::some(0, 2, |_| true));
 }

@@ -19,7 +19,7 @@ pub struct Target {
 
 pub const GFX90A: Target = plain("gfx90a", 64);
 
-/// Neighbours differ much, since a test takes two.
+/// Neighbours differ much, since a test takes a run of them.
 const ALL: [Target; 17] = [
     GFX90A,
     plain("gfx1100", 32),
