@@ -9,12 +9,14 @@ use crate::{compiling_sets, disassembly};
 /// Both sides must round where the source says, and wrap where it overflows.
 const EXACTLY: [&str; 4] = ["-fwrapv", "-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none"];
 
-/// Runs in the interpreter on each instruction set, and if it is optimised in compiled code on one.
+/// Runs in the interpreter on one instruction set. If it is optimised it runs on each, and in compiled code on one.
 fn check(name: &str, flags: &[&str], targets: Vec<Target>) {
     for (turn, target) in (name.len()..).zip(targets) {
         let program = target.source(name, &[&EXACTLY[..], flags].concat()).program();
-        let interpreted = compiling_sets().chain(["baseline"]).map(|set| (set, "off"));
-        let is_compiled = flags.contains(&"-O3") || std::env::var_os("HIPEMU_JIT").is_some();
+        let (is_optimised, sets) = (flags.contains(&"-O3"), compiling_sets().chain(["baseline"]));
+        let count = if is_optimised || std::env::var_os("TEST_TARGETS").is_some() { sets.clone().count() } else { 1 };
+        let interpreted = sets.cycle().skip(turn).take(count).map(|set| (set, "off"));
+        let is_compiled = is_optimised || std::env::var_os("HIPEMU_JIT").is_some();
         let compiled = compiling_sets().cycle().nth(turn).filter(|_| is_compiled).map(|set| (set, "always"));
         let report = |(set, jit)| run(target.run(&program).envs([("HIPEMU_SIMD", set), ("HIPEMU_JIT", jit)]));
         let reports: Vec<_> = interpreted.chain(compiled).map(report).collect();
