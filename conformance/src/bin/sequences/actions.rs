@@ -115,6 +115,8 @@ const POOLS: &[Action] = &[
     ("hipMemPoolCreate", |turn| {
         let limit = turn.choose("maxSize", &[0, 70 << 10]);
         let properties = hipMemPoolProps { maxSize: limit, ..pool_properties(turn.choose("device", &[0, 0, 0, 1])) };
+        // A destroyed pool lives on in its blocks.
+        turn.world.blocks.iter().all(|block| block.is_null()).then_some(())?;
         create(&mut turn.world.pool, |out| hipMemPoolCreate(out, &properties))
     }),
     ("hipMemPoolDestroy", |turn| match turn.choose("null", &[false, true, true]) {
